@@ -55,9 +55,9 @@ Result<Exit> bring_up(const ConfigureFlags& flags) {
   if (!flags.run.from.empty() || !flags.run.rerun.empty() || flags.run.local)
     return Error{"bringup cannot be used with --from, --rerun-failed or --local"};
   // The last step's flags are checked before the first step changes the cluster.
-  RunFlags last = flags.run;
-  last.playbook = "acceptance";
-  const auto acceptance = plan_for("validate", "", last);
+  RunFlags acceptance_flags = flags.run;
+  acceptance_flags.playbook = "acceptance";
+  const auto acceptance = plan_for("validate", "", acceptance_flags);
   if (!acceptance) return acceptance.error();
   if (!flags.run.apply) {
     const auto report = run_configure(flags, ConfigureVerb::apply, SettingStep::tuning);

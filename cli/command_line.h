@@ -32,7 +32,7 @@ class CommandLine {
   CommandLine(const std::string& program, const std::string& description, const std::string& version);
 
   CommandLine command(const std::string& name, const std::string& description, const std::string& example);
-  void group(std::string heading) { heading_ = std::move(heading); }  // of the options that follow
+  void group(std::string heading) { heading_ = std::move(heading); }  // the heading for the next options in --help
   void flag(const std::string& names, bool& value, const std::string& help);
   void option(const std::string& names, const std::string& placeholder, std::string& value, const std::string& help);
   void option(const std::string& names, const std::string& placeholder, std::vector<std::string>& values,
@@ -41,7 +41,7 @@ class CommandLine {
   void list(const std::string& names, const std::string& placeholder, std::vector<std::string>& values,
             const std::string& help);
   void words(const std::string& name, std::vector<std::string>& values,
-             const std::string& help);  // also all after "--"
+             const std::string& help);  // positional arguments, and all after "--"
   void on_run(Action action);
 
   // Describes the whole program. It is complete once every command has been added.

@@ -33,16 +33,16 @@ Result<RunResult> offline_result(const DiffFlags& flags) {
   return node_names ? diff_against_files(*plan, run.selection, flags.observed, *node_names) : node_names.error();
 }
 
-// Saves the GUIDs of switches that were identified by their neighbours. Otherwise a switch with all its cables moved
-// would be mistaken for another switch.
-void save_bindings(const NodeNames& bindings, const RunFlags& flags) {
+// Adds switches that were identified by their neighbours to the node-name map. Later diffs then know them by GUID.
+// Otherwise, a switch with all its cables moved would be mistaken for another switch.
+void save_identified_switches(const NodeNames& switches, const RunFlags& flags) {
   const std::string file = node_name_map_of(flags.node_name_map, flags.inventory);
-  if (bindings.empty() || file.empty()) return;
+  if (switches.empty() || file.empty()) return;
   const auto saved =
-      write_file(file, "\n# Placed by their neighbours.\n" + write_node_names(bindings), IfExists::append);
+      write_file(file, "\n# Placed by their neighbours.\n" + write_node_names(switches), IfExists::append);
   print_error("starctl",
               saved ? Error{fmt::format("{} identified by their neighbours, and saved in {}",
-                                        counted(bindings.size(), "unnamed switch was", "unnamed switches were"), file)}
+                                        counted(switches.size(), "unnamed switch was", "unnamed switches were"), file)}
                     : saved.error());
 }
 
@@ -53,7 +53,7 @@ Result<Exit> diff(const DiffFlags& flags) {
   const RunResult& result = done->result;
   Exit status = exit_for(result.overall);
   if (const auto& cabling = result.cabling) {
-    if (!flags.no_save) save_bindings(cabling->placed_by_neighbours, flags.run);
+    if (!flags.no_save) save_identified_switches(cabling->placed_by_neighbours, flags.run);
     const auto written =
         flags.work_order.empty() ? Done{} : write_file(flags.work_order, work_order_csv(*cabling), IfExists::replace);
     if (!written) print_error("starctl", written.error());

@@ -16,7 +16,7 @@ struct DestinationFlags {
   Outcome require() const;
 };
 
-// Writes the two files, and prints the notes and the summary. Files that differ are replaced only with --force.
+// Writes cluster.yaml and cables.csv, and prints the notes and a summary. A file that differs needs --force.
 Result<Exit> deliver(const Inventory& inventory, Production production, const DestinationFlags& destination,
                      const OutputFlags& output);
 

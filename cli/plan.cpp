@@ -8,10 +8,9 @@
 namespace starctl {
 namespace {
 
-constexpr std::size_t kUsualTries = 32;
-constexpr std::size_t kUsualTcpPort = 18516;
+constexpr std::size_t kDefaultSourcePortsToTry = 32;
+constexpr std::size_t kDefaultTcpPort = 18516;
 
-// What the commands under `plan` share.
 struct PlanFlags {
   RunFlags run;
   std::string count;
@@ -21,14 +20,13 @@ struct PlanFlags {
     run.add_selection_to(command, "The job's plane (default: the largest with RDMA)");
     if (chooses_hosts) command.option("--count", "N", count, "Take the best N of those hosts");
     add_state_dir_flag(command, run.state_dir);
-    // A script may give every command the same -F.
+    // Accept -F even where nothing is contacted, so that a script can pass it to every command.
     if (!is_live) command.option("-F,--ssh-config", "FILE", ignored, "Ignored: nothing is contacted");
     if (is_live) run.access.add_to(command, true);
     run.output.add_to(command);
   }
 };
 
-// Parses a number from 1 to `max`. Returns `otherwise` if the flag was not given.
 Result<std::size_t> count_in_flag(const char* flag, const std::string& text, std::size_t max, std::size_t otherwise) {
   const auto number = parse_number<std::size_t>(text).value_or(0);
   if (text.empty()) return otherwise;
@@ -50,7 +48,7 @@ Result<Exit> print_plan(const PlanOutput& plan, const OutputFlags& output) {
   return status;
 }
 
-// Connects to no device until `work` does.
+// Runs `work` with a session for these hosts, and prints its result. Only `work` contacts the devices.
 Result<Exit> with_session(const PlanFlags& flags, const PlacedJob& placed, const std::vector<DeviceId>& hosts,
                           bool reads_pci, const std::function<Result<PlanOutput>(Session&)>& work) {
   auto profiles = load_profiles_of(placed.inventory, flags.run.inventory);
@@ -146,7 +144,7 @@ Outcome choose_carrier(const PathsFlags& flags, const Plane& plane, PathRequest&
     return Error{fmt::format("--carrier: '{}' is not tcp, or verbs on a RoCE plane", flags.carrier)};
   const bool has_port = request.earlier && request.earlier->carrier == DataTransport::tcp;
   const auto port =
-      count_in_flag("--port", flags.tcp_port, 65535, has_port ? request.earlier->destination_port : kUsualTcpPort);
+      count_in_flag("--port", flags.tcp_port, 65535, has_port ? request.earlier->destination_port : kDefaultTcpPort);
   if (!port) return port.error();
   request.carrier = *carrier;
   request.tcp_port = carrier == DataTransport::tcp ? static_cast<UdpPort>(*port) : 0;
@@ -196,7 +194,7 @@ void add_plan_paths(CommandLine& parent) {
     const auto collective = flags->collective.empty() ? Collective::all_reduce
                                                       : choice_in_flag<Collective>("--collective", flags->collective);
     if (!collective) return collective.error();
-    const auto tries = count_in_flag("--flows", flags->tries, 1000, kUsualTries);
+    const auto tries = count_in_flag("--flows", flags->tries, 1000, kDefaultSourcePortsToTry);
     if (!tries) return tries.error();
     if (!flags->calculate && flags->designs.empty())
       return trace_and_plan(*flags, {.collective = *collective, .tries = static_cast<std::uint32_t>(*tries)});
@@ -214,25 +212,25 @@ void add_plan(CommandLine& program) {
 
   CommandLine ranks = plan.command("ranks", "Order hosts so that a ring crosses leaves and pods least",
                                    "starctl plan ranks -i cluster.yaml --count 16 --slots 8 > hostfile");
-  const auto of_ranks = std::make_shared<RanksFlags>();
-  ranks.option("--launcher", "NAME", of_ranks->launcher,
+  const auto ranks_flags = std::make_shared<RanksFlags>();
+  ranks.option("--launcher", "NAME", ranks_flags->launcher,
                "The hostfile's format: srun (the default), mpirun or torchrun");
-  ranks.option("--slots", "N", of_ranks->slots, "Ranks on each host (default 1)");
-  of_ranks->add_to(ranks, false, true);
-  ranks.on_run([of_ranks] { return plan_ranks(*of_ranks); });
+  ranks.option("--slots", "N", ranks_flags->slots, "Ranks on each host (default 1)");
+  ranks_flags->add_to(ranks, false, true);
+  ranks.on_run([ranks_flags] { return plan_ranks(*ranks_flags); });
 
   CommandLine slurm =
       plan.command("slurm", "Write Slurm's topology.conf", "starctl plan slurm -i cluster.yaml > topology.conf");
-  const auto of_slurm = std::make_shared<PlanFlags>();
-  of_slurm->add_to(slurm, false, false);
-  slurm.on_run([of_slurm] { return plan_slurm(*of_slurm); });
+  const auto slurm_flags = std::make_shared<PlanFlags>();
+  slurm_flags->add_to(slurm, false, false);
+  slurm.on_run([slurm_flags] { return plan_slurm(*slurm_flags); });
 
   CommandLine nccl = plan.command("nccl", "Read each host, and print its NCCL environment and topology file",
                                   "starctl plan nccl -i cluster.yaml -o nccl");
-  const auto of_nccl = std::make_shared<NcclFlags>();
-  nccl.option("-o,--output", "DIR", of_nccl->dir, "Write HOST.env and HOST.xml there");
-  of_nccl->add_to(nccl, true, false);
-  nccl.on_run([of_nccl] { return plan_for_nccl(*of_nccl); });
+  const auto nccl_flags = std::make_shared<NcclFlags>();
+  nccl.option("-o,--output", "DIR", nccl_flags->dir, "Write HOST.env and HOST.xml there");
+  nccl_flags->add_to(nccl, true, false);
+  nccl.on_run([nccl_flags] { return plan_for_nccl(*nccl_flags); });
 
   add_plan_paths(plan);
 }

@@ -8,8 +8,8 @@
 namespace starctl {
 namespace {
 
-constexpr Millis kRedraw{80};
-constexpr Millis kBetweenPlainLines{10'000};
+constexpr Millis kRedrawInterval{80};
+constexpr Millis kPlainLineInterval{10'000};
 constexpr std::size_t kBarWidth = 20;
 constexpr std::string_view kEraseLine = "\r\x1B[K";
 
@@ -44,7 +44,7 @@ void ProgressDisplay::stage_started(const Stage& stage) {
 }
 
 void ProgressDisplay::tick(const Activity& activity) {
-  if (Clock::now() - shown_ < (live_ ? kRedraw : kBetweenPlainLines)) return;
+  if (Clock::now() - shown_ < (live_ ? kRedrawInterval : kPlainLineInterval)) return;
   shown_ = Clock::now();
   if (!live_) {
     say(fmt::format("{:<13} {}: {} of {}\n", title_, activity.what, activity.done, activity.total));

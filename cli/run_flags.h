@@ -36,7 +36,7 @@ struct RunFlags : RunRequest {
   std::string access_to_repeat() const override { return access.to_repeat(); }
 
   void add_to(CommandLine& command, const std::string& playbook_help);
-  // Each adds a part of those flags.
+  // add_to adds all the flags. Each of these adds one group, for a command that needs fewer.
   void add_selection_to(CommandLine& command, const char* plane_help = "Only this plane's ports and cables");
   void add_run_to(CommandLine& command);
   void add_test_to(CommandLine& command);
@@ -50,7 +50,7 @@ struct RunFlags : RunRequest {
 void add_inventory_flag(CommandLine& command, std::string& path);
 void add_state_dir_flag(CommandLine& command, std::string& dir);
 
-// Both do `run_requested` with a progress display. The second also prints the result.
+// Both call `run_requested` with a progress display. run_or_replay also prints the result.
 Result<FinishedRun> result_of(const std::string& command, const std::string& default_playbook, const RunFlags& flags);
 Result<Exit> run_or_replay(const std::string& command, const std::string& default_playbook, const RunFlags& flags);
 Result<Exit> print(Result<FinishedRun> run, const OutputFlags& output);

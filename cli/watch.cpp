@@ -15,8 +15,8 @@ namespace starctl {
 namespace {
 
 constexpr std::size_t kEventsKept = 1000;
-constexpr Millis kShortestRound{200};
-constexpr Micros kRoundForEachHost{2000};
+constexpr Millis kIntervalFloor{200};
+constexpr Micros kDefaultIntervalPerHost{2000};
 
 struct WatchFlags {
   RunFlags run;
@@ -80,9 +80,9 @@ Result<WatchOptions> watch_options_of(const WatchFlags& flags, std::size_t hosts
   if (flags.run.apply && !flags.heal) return Error{"--apply needs --heal"};
   const auto run = run_options_for(flags.run);
   if (!run) return run.error();
-  const Millis interval = std::chrono::ceil<Millis>(kRoundForEachHost * static_cast<int>(hosts));
+  const Millis interval = std::chrono::ceil<Millis>(kDefaultIntervalPerHost * static_cast<int>(hosts));
   WatchOptions options{
-      .interval = std::max(kShortestRound, interval), .heals = flags.heal, .applies = flags.run.apply, .run = *run};
+      .interval = std::max(kIntervalFloor, interval), .heals = flags.heal, .applies = flags.run.apply, .run = *run};
   Millis time{};
   for (const auto& [flag, text, value] : {std::tuple("--interval", &flags.interval, &options.interval),
                                           {"--sample", &flags.sample, &options.sample},
@@ -119,7 +119,7 @@ Outcome check_watch(const RunPlan& plan, const WatchOptions& options, const Pool
   return check_pool(pool, false);
 }
 
-Result<Exit> keep_watch(const WatchFlags& flags) {
+Result<Exit> run_watch(const WatchFlags& flags) {
   auto inventory = required_inventory(flags.run.inventory);
   auto profiles = inventory ? load_profiles_of(*inventory, flags.run.inventory) : inventory.error();
   const auto plan = profiles ? sweep_plan(manifest_for("", flags.run), std::move(*inventory), std::move(*profiles))
@@ -167,7 +167,7 @@ void add_watch(CommandLine& program) {
                  "The directory of the journal and incidents (default /var/lib/starctl and ~/.local/state/starctl)");
   run.add_probe_port_to(command);
   run.add_access_and_output_to(command);
-  command.on_run([flags] { return keep_watch(*flags); });
+  command.on_run([flags] { return run_watch(*flags); });
 }
 
 }  // namespace starctl

@@ -5,7 +5,7 @@
 
 namespace starctl {
 
-// Adds a sheet's cables to the planes that name it. A sheet that serves several has a `plane` column.
+// Adds the cables in `file` to the planes that name this file. If several do, each row needs a `plane` column.
 void read_cable_sheet(const std::string& file, std::string_view bytes, Inventory& inventory, Mistakes& mistakes);
 
 // All planes' cables as one sheet.

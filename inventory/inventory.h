@@ -19,7 +19,7 @@ namespace starctl {
 enum class DeviceId : std::uint32_t {};
 enum class PlaneId : std::uint32_t {};
 enum class CableId : std::uint32_t {};
-// One end of one cable. A direction of a cable is named by the port where it arrives.
+// One end of one cable: cable N has ports 2N and 2N+1. A direction of a cable is named by its receiving port.
 enum class PortId : std::uint32_t {};
 
 template <class Id>
@@ -40,7 +40,7 @@ constexpr std::array<PortId, 2> ends_of(CableId cable) {
 enum class Role : std::uint8_t { host, leaf, spine, core };
 constexpr auto enum_names(Role /*tag*/) { return names("host", "leaf", "spine", "core"); }
 
-enum class DeviceState : std::uint8_t { active, planned };
+enum class DeviceState : std::uint8_t { active, planned };  // `planned` is not installed yet
 constexpr auto enum_names(DeviceState /*tag*/) { return names("active", "planned"); }
 
 enum class Transport : std::uint8_t { roce, infiniband, ethernet };
@@ -62,7 +62,7 @@ using Mtu = std::uint16_t;
 using Dscp = std::uint8_t;
 using Asn = std::uint32_t;
 
-// The traffic class also has the bits that mark the packet as ECN-capable.
+// The traffic class is the DSCP followed by two ECN bits. Their value 2 marks the packet as ECN-capable.
 constexpr std::uint8_t traffic_class_of(Dscp dscp) { return static_cast<std::uint8_t>(dscp * 4 + 2); }
 
 // A switch's HTTPS interface.
@@ -121,6 +121,7 @@ struct Device {
   bool operator==(const Device&) const = default;
 };
 
+// One separate network of the cluster, such as compute or storage.
 struct Plane {
   static constexpr Dscp kUsualDscp = 26;
   static constexpr std::uint64_t kUsualPriority = 3;
@@ -134,8 +135,8 @@ struct Plane {
   std::optional<Qos> qos{};
   std::optional<Dscp> dscp{};                   // of RDMA traffic
   std::string scan_from{};                      // the host that reads an InfiniBand subnet
-  std::optional<std::uint8_t> service_level{};  // of its jobs, on InfiniBand
-  std::optional<std::uint16_t> partition{};
+  std::optional<std::uint8_t> service_level{};  // the InfiniBand SL that jobs use
+  std::optional<std::uint16_t> partition{};     // the InfiniBand P_Key
   std::optional<Fec> fec{};
 
   bool is_lossless() const { return qos != Qos::lossy; }
@@ -161,7 +162,7 @@ struct Cable {
   int line = 0;  // in the plane's sheet
 };
 
-// Cables have the same job if they join the same tiers of a plane. At hosts, their ports must also have the same name.
+// A kind of cable: its plane, its lower and upper tier, and for a host's cable the host's port name (such as rail0).
 using CableJob = std::tuple<PlaneId, Role, Role, std::string_view>;
 
 enum class SchedulerKind : std::uint8_t { slurm, kubernetes };
@@ -174,9 +175,10 @@ struct SchedulerSetup {
   std::string context{};
 };
 
+// Limits for the guards, which are the safety checks before an isolation. docs/isolation.md describes each.
 struct GuardLimits {
-  Ratio max_uplinks{0.25};  // of one switch
-  Ratio max_hosts{0.05};
+  Ratio max_uplinks{0.25};  // the share of its uplinks that a switch may lose
+  Ratio max_hosts{0.05};    // the share of hosts that may be out of service
   std::uint32_t actions_per_hour = 20;
   Ratio min_confidence{0.9};
   Millis max_run_age = std::chrono::minutes(30);
@@ -196,7 +198,7 @@ class Inventory {
   std::string name;
   Operations operations;
 
-  std::optional<DeviceId> add_device(Device device);  // empty where the name is taken
+  std::optional<DeviceId> add_device(Device device);  // empty if the name is already used
   PlaneId add_plane(Plane plane);
   CableId add_cable(Cable cable);
 

@@ -65,19 +65,19 @@ std::optional<SchedulerSetup> scheduler_in(const YamlSection& top) {
 }
 
 GuardLimits guards_in(const YamlSection& top) {
-  const GuardLimits usual;
+  const GuardLimits defaults;
   const YamlNode* node = top.find("guards");
-  if (node == nullptr) return usual;
+  if (node == nullptr) return defaults;
   const YamlSection entry =
       top.section(*node, "the guards",
                   {"max_uplinks", "max_hosts", "actions_per_hour", "min_confidence", "max_run_age", "max_faults"});
   entry.refuse_blanks();
-  return {entry.parsed("max_uplinks", parse_percentage).value_or(usual.max_uplinks),
-          entry.parsed("max_hosts", parse_percentage).value_or(usual.max_hosts),
-          entry.number<std::uint32_t>("actions_per_hour", 0, 100'000).value_or(usual.actions_per_hour),
-          entry.parsed("min_confidence", parse_percentage).value_or(usual.min_confidence),
-          entry.parsed("max_run_age", parse_duration).value_or(usual.max_run_age),
-          entry.number<std::uint32_t>("max_faults", 0, 100'000).value_or(usual.max_faults)};
+  return {entry.parsed("max_uplinks", parse_percentage).value_or(defaults.max_uplinks),
+          entry.parsed("max_hosts", parse_percentage).value_or(defaults.max_hosts),
+          entry.number<std::uint32_t>("actions_per_hour", 0, 100'000).value_or(defaults.actions_per_hour),
+          entry.parsed("min_confidence", parse_percentage).value_or(defaults.min_confidence),
+          entry.parsed("max_run_age", parse_duration).value_or(defaults.max_run_age),
+          entry.number<std::uint32_t>("max_faults", 0, 100'000).value_or(defaults.max_faults)};
 }
 
 class Loader {
@@ -129,8 +129,8 @@ class Loader {
     return all;
   }
 
-  // A value that differs between devices is a set of the same size as `names`, or a list.
-  static std::vector<std::string> one_each(const YamlSection& entry, std::string_view key, std::size_t count) {
+  // Reads a key that has one value for each name, such as `address`: a list, or a set such as 10.0.0.[1-8].
+  static std::vector<std::string> per_name(const YamlSection& entry, std::string_view key, std::size_t count) {
     auto values = entry.texts(key);
     if (values.empty()) return std::vector<std::string>(count);
     if (values.size() == 1 && count > 1) {
@@ -166,8 +166,8 @@ class Loader {
       device.port_map[port.key] = trim(port.text);
     }
     if (const YamlNode* bonds = entry.find("bonds")) {
-      const YamlSection legs = entry.section(*bonds, "the bonds", {});
-      for (const YamlNode& bond : entry.entries("bonds")) device.bonds[bond.key] = legs.texts(bond.key);
+      const YamlSection members = entry.section(*bonds, "the bonds", {});
+      for (const YamlNode& bond : entry.entries("bonds")) device.bonds[bond.key] = members.texts(bond.key);
     }
     for (const YamlNode& cage : entry.entries("breakout")) {
       device.breakout[cage.key] = trim(cage.text);
@@ -205,13 +205,13 @@ class Loader {
       devices_lost_ = true;
       return;
     }
-    const auto addresses = one_each(entry, "address", names.size());
-    const auto bmcs = one_each(entry, "bmc", names.size());
-    const auto guids = one_each(entry, "guid", names.size());
+    const auto addresses = per_name(entry, "address", names.size());
+    const auto bmcs = per_name(entry, "bmc", names.size());
+    const auto guids = per_name(entry, "guid", names.size());
     const auto given_asns = entry.texts("asn");
     const bool shares_asn = given_asns.size() == 1 && parse_number<std::uint64_t>(given_asns.front());
-    const auto asns = shares_asn ? std::vector(names.size(), given_asns.front()) : one_each(entry, "asn", names.size());
-    const auto loopbacks = one_each(entry, "loopback", names.size());
+    const auto asns = shares_asn ? std::vector(names.size(), given_asns.front()) : per_name(entry, "asn", names.size());
+    const auto loopbacks = per_name(entry, "loopback", names.size());
     if (std::ranges::any_of(bmcs, [](const auto& bmc) { return contains(bmc, "@"); })) {
       entry.complain("bmc", "'bmc' may not contain a login: inventories are copied into run directories");
     }

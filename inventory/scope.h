@@ -46,7 +46,7 @@ class Scope {
   std::vector<DeviceId> switches_;
 };
 
-// The devices that --hosts and --racks name. Without --hosts they are hosts; with it, switches may be named too.
+// The devices that --hosts and --racks select. A switch is included only if --hosts names it.
 Result<std::vector<DeviceId>> select_devices(const Inventory& inventory, const Selection& selection);
 
 }  // namespace starctl

@@ -9,7 +9,7 @@
 namespace starctl {
 namespace {
 
-struct Bundle {
+struct Bundle {  // all the cables to one neighbouring switch
   std::size_t to = 0;
   int cables = 0;
   CableId first{};
@@ -19,7 +19,7 @@ struct SwitchNode {
   DeviceId device{};
   std::vector<Bundle> bundles{};
   std::vector<PortId> host_ports{};  // the hosts' own ends
-  double down = 0;
+  double down = 0;                   // capacity in Mb/s, as is `up`
   double up = 0;
   int uplinks = 0;
 };
@@ -100,9 +100,9 @@ class Failures {
 
   struct Visit {
     bool seen = false;
-    std::size_t place = 0;
-    std::size_t end = 0;
-    std::size_t low = 0;
+    std::size_t place = 0;  // the index in `order_`, which lists switches as the search reaches them
+    std::size_t end = 0;    // the index after its subtree
+    std::size_t low = 0;    // the lowest index that its subtree has another cable to
     std::size_t next_bundle = 0;
     std::vector<const Bundle*> children{};
   };
@@ -155,14 +155,14 @@ class Failures {
     std::set<DeviceId> hosts;
     for (const PortId port : lost) {
       const DeviceId host = inventory_[port].device;
-      const auto survives = [&](const std::string& leg) {
-        const auto other = inventory_.find_port(host, leg);
+      const auto is_alive = [&](const std::string& member) {
+        const auto other = inventory_.find_port(host, member);
         return other && !std::binary_search(lost.begin(), lost.end(), *other);
       };
-      const auto carries_on = [&](const auto& bond) {
-        return std::ranges::count(bond.second, inventory_[port].name) > 0 && std::ranges::any_of(bond.second, survives);
+      const auto bond_survives = [&](const auto& bond) {
+        return std::ranges::count(bond.second, inventory_[port].name) > 0 && std::ranges::any_of(bond.second, is_alive);
       };
-      if (std::ranges::any_of(inventory_[host].bonds, carries_on)) continue;
+      if (std::ranges::any_of(inventory_[host].bonds, bond_survives)) continue;
       ++cost.host_ports;
       hosts.insert(host);
     }

@@ -30,9 +30,9 @@ std::string plain_name(std::string_view name) {
 std::string normalised_port(std::string_view port) {
   std::string key;
   for (std::size_t i = 0; i < port.size(); ++i) {
-    const bool pads =
+    const bool is_leading_zero =
         port[i] == '0' && (key.empty() || !is_digit(key.back())) && i + 1 < port.size() && is_digit(port[i + 1]);
-    if (port[i] == ' ' || port[i] == '_' || pads) continue;
+    if (port[i] == ' ' || port[i] == '_' || is_leading_zero) continue;
     key += port[i] >= 'A' && port[i] <= 'Z' ? static_cast<char>(port[i] - 'A' + 'a') : port[i];
   }
   return key;
@@ -150,15 +150,15 @@ std::vector<std::optional<std::size_t>> match_ports(const std::vector<std::strin
     loose.add(loose_port_key(ports[i].name), i);
     for (const auto& alias : ports[i].aliases) aliases.add(port_key(alias), i);
   }
-  std::array<Matches, 4> readings = {names.find(wanted, port_key), aliases.find(wanted, port_key), std::move(matches),
+  std::array<Matches, 4> attempts = {names.find(wanted, port_key), aliases.find(wanted, port_key), std::move(matches),
                                      loose.find(wanted, loose_port_key)};
-  if (order == FirstBy::alias || unmatched(readings[1]) < unmatched(readings[0])) std::swap(readings[0], readings[1]);
-  for (const Matches& next : readings) {
+  if (order == FirstBy::alias || unmatched(attempts[1]) < unmatched(attempts[0])) std::swap(attempts[0], attempts[1]);
+  for (const Matches& next : attempts) {
     for (std::size_t i = 0; i < wanted.size(); ++i) {
-      if (!readings[0][i]) readings[0][i] = next[i];
+      if (!attempts[0][i]) attempts[0][i] = next[i];
     }
   }
-  return std::move(readings[0]);
+  return std::move(attempts[0]);
 }
 
 std::string loose_port_key(std::string_view port) {

@@ -30,9 +30,9 @@ std::string_view without_device(std::string_view port, std::string_view device);
 // Equal for the spellings of one port: Eth1/1 and Ethernet1/1, or Port 21 and 21.
 std::string port_key(std::string_view port);
 
-// Like port_key, but eth4 also equals Ethernet4. These differ on devices, but sheets abbreviate the one to the other.
+// Like port_key, but eth4 also equals Ethernet4. On a device they are different ports, but sheets use eth for Ethernet.
 std::string loose_port_key(std::string_view port);
-// Only valid for the ports of switches.
+// Use this only for a switch's ports: on a host, eth0 may be a fabric port.
 bool is_management_port(std::string_view port);
 
 struct PortSpellings {
@@ -42,8 +42,8 @@ struct PortSpellings {
 
 enum class FirstBy : std::uint8_t { most_matches, alias };
 
-// For each wanted name, returns the index of the port that it means. One port's alias may be another port's name, so
-// one interpretation (names or aliases) is tried for all of them before the next.
+// For each wanted name, returns its index in `ports`. One port's alias may be another port's name. So `order` chooses
+// whether names or aliases come first for the whole list: whichever matches more, or always the aliases.
 std::vector<std::optional<std::size_t>> match_ports(const std::vector<std::string_view>& wanted,
                                                     const std::vector<PortSpellings>& ports,
                                                     FirstBy order = FirstBy::most_matches);

@@ -23,7 +23,7 @@ constexpr auto enum_names(Os /*tag*/) {
 // How starctl reaches a device. `shell` may have an API as well. `in_band` goes through a host on the same fabric.
 enum class OsAccess : std::uint8_t { shell, api, in_band, never };
 
-// What the plan needs to know about an OS. The rest is in its SwitchOs.
+// What the plan needs to know about an OS. Its commands and parsers are in its SwitchOs, under devices/.
 struct OsTraits {
   Os os;
   OsAccess access;

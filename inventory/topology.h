@@ -20,7 +20,7 @@ class Topology {
   bool has(CableId cable) const { return present_[index_of(cable)]; }
   DeviceId far_device(PortId port) const { return inventory_.device_at(peer_of(port)); }
 
-  // A switch's ports that lead to other switches.
+  // A switch's ports that lead to other switches, in any tier.
   std::span<const PortId> uplinks_of(DeviceId device) const { return uplinks_[index_of(device)]; }
 
   // The number of links between two switches. Results are cached per `origin`, so pass the leaf as `origin`.
@@ -47,8 +47,8 @@ class Topology {
   const Inventory& inventory_;
   std::vector<bool> present_;
   std::vector<std::vector<PortId>> uplinks_;
-  std::vector<std::vector<std::uint32_t>> neighbours_;  // by rank among switches, like the distances
-  std::vector<std::uint32_t> rank_;
+  std::vector<std::vector<std::uint32_t>> neighbours_;  // by `rank_`, as are the distances
+  std::vector<std::uint32_t> rank_;                     // by DeviceId: its index among the switches
   mutable std::vector<std::vector<std::uint8_t>> distances_;
 };
 

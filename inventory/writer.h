@@ -9,7 +9,7 @@ namespace starctl {
 constexpr const char* kClusterFile = "cluster.yaml";
 constexpr const char* kCablesFile = "cables.csv";
 
-// The text of kClusterFile, which names kCablesFile as every plane's sheet. Devices keep their order.
+// Returns cluster.yaml, in which every plane names cables.csv as its sheet. Devices keep their order.
 std::string write_cluster_file(const Inventory& inventory);
 
 }  // namespace starctl

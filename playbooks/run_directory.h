@@ -7,7 +7,7 @@
 #include "evidence/record_stream.h"
 #include "playbooks/run_plan.h"
 
-// A run on disk; docs/run-directory.md has the format.
+// The files of a run directory. docs/run-directory.md describes their formats.
 namespace starctl {
 
 constexpr const char* kManifestFile = "run.json";

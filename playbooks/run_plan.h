@@ -11,7 +11,6 @@ CapturePlan capture_plan_of(const RunPlan& plan, DeviceId host);
 // Fails if the inventory is invalid, or if the selection names something that is not in it.
 Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook playbook, Profiles profiles);
 
-// Returns the facts of a run that has recorded nothing.
 ClusterFacts empty_facts(const RunPlan& plan);
 
 Result<std::string> read_input_file(const std::string& path);

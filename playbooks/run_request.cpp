@@ -17,7 +17,7 @@ namespace starctl {
 
 namespace {
 
-// Prefixes the name of a profile from the command line, since the inventory may use that name for another file.
+// A prefix for the name of a profile from the command line, because the inventory may use that name for another file.
 constexpr const char* kGivenProfile = "--profile ";
 
 void assign_to_all_hosts(const std::string& reference, const Profile& profile, Inventory& inventory,
@@ -134,7 +134,7 @@ Result<RunPlan> plan_for(const std::string& command, const std::string& default_
   manifest.skipped_stages = skipped_stages(request);
   if (const auto fitted = fit_to_traffic_plan(request, *inventory, manifest, *playbook); !fitted) return fitted.error();
   if (!request.job.empty() && request.selection.hosts.empty() && request.selection.racks.empty()) {
-    constexpr std::size_t kHostsForComparison = 32;
+    constexpr std::size_t kHostsForComparison = 32;  // hosts outside the job
     manifest.selection.hosts = hosts_to_examine(*inventory, read_job(request.job, aliases_in(*inventory, nullptr), {}),
                                                 request.only_the_jobs_hosts ? 0 : kHostsForComparison);
   }

@@ -9,7 +9,7 @@ namespace starctl {
 // How long to wait for another starctl process to release the journal.
 constexpr Millis kJournalLockTimeout = std::chrono::minutes(3);
 
-// What the user asked a command to do. A member has the text of the flag with its name, or is empty.
+// What the user asked a command to do. Most members hold the text of the flag of that name, or are empty.
 struct RunRequest {
   RunPurpose purpose;  // set by the command
   std::string inventory;

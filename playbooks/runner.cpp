@@ -14,8 +14,8 @@ namespace {
 
 constexpr Millis kFlushInterval{500};
 
-// The host checks mostly wait for vendor tools, so a sweep that follows them can run at the same time. This is not done
-// in a large cluster, because all hosts would then answer at once.
+// The host checks mostly wait for vendor tools, so a sweep that follows them can run at the same time. All hosts then
+// answer at once, so this is done only if there are at most 4 times as many hosts as --fanout.
 bool can_run_beside_sweep(std::span<const Stage> stages, const RunPlan& plan, const Fleet& fleet) {
   return stages.size() > 1 && stages[0].as<HostChecksStage>() != nullptr && !stages[0].wants(OptionalCollector::bmc) &&
          !stages[0].wants(OptionalCollector::dcgm) && stages[1].as<SweepStage>() != nullptr &&
@@ -29,9 +29,9 @@ bool has_read_hosts(const ClusterFacts& facts, const Judge& so_far) {
 // Reads what the sweep needs from the hosts, then starts the full capture without waiting for it.
 bool start_host_checks(const RunPlan& plan, const Judge& so_far, Fleet& fleet) {
   const auto ports_only = [&](DeviceId host) {
-    CapturePlan least = capture_plan_of(plan, host);
-    least.network_only = least.ports_only = true;
-    return least;
+    CapturePlan minimal = capture_plan_of(plan, host);
+    minimal.network_only = minimal.ports_only = true;
+    return minimal;
   };
   if (!fleet.capture(so_far.hosts(), ports_only)) return false;
   fleet.start_capture(so_far.hosts(), [&](DeviceId host) { return capture_plan_of(plan, host); });
@@ -79,17 +79,17 @@ CompletedRun run_playbook(const RunPlan& plan, Pool& pool, const RunOptions& opt
     progress.stage_ended(stage, so_far.judge(stage));
     return finished;
   };
-  for (auto left = std::span(plan.playbook.stages); !left.empty(); left = left.subspan(1)) {
-    const Stage& stage = left.front();
+  for (auto remaining = std::span(plan.playbook.stages); !remaining.empty(); remaining = remaining.subspan(1)) {
+    const Stage& stage = remaining.front();
     start(stage);
-    if (can_run_beside_sweep(left, plan, fleet) && !has_read_hosts(facts, so_far)) {
-      left = left.subspan(1);
+    if (can_run_beside_sweep(remaining, plan, fleet) && !has_read_hosts(facts, so_far)) {
+      remaining = remaining.subspan(1);
       fleet.keep_shells(so_far.cluster_for(stage).switches);
       const bool has_started = start_host_checks(plan, so_far, fleet);
-      start(left.front());
-      const bool has_swept = has_started && collect(left.front());
+      start(remaining.front());
+      const bool has_swept = has_started && collect(remaining.front());
       end(stage, has_started && fleet.finish_capture());
-      if (!end(left.front(), has_swept) || fleet.is_interrupted()) break;
+      if (!end(remaining.front(), has_swept) || fleet.is_interrupted()) break;
       continue;
     }
     const bool captures_job = &stage == &plan.playbook.stages.front() && !facts.job.empty();

@@ -7,7 +7,7 @@
 
 namespace starctl {
 
-class Progress {
+class Progress {  // receives progress and messages from a workflow, for the command line to show
  public:
   virtual ~Progress() = default;
   virtual void stage_started(const Stage& /*stage*/) {}

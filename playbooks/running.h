@@ -8,7 +8,7 @@ namespace starctl {
 struct FinishedRun {
   RunResult result;
   std::vector<Asset> assets{};
-  std::string rendered{};
+  std::string rendered{};  // the cache for json()
 
   const std::string& json();  // rendered only once: it is slow to make, and is both stored and printed
 };

@@ -5,7 +5,7 @@
 
 namespace starctl {
 
-// The result is `refused` only if no other change failed or is incomplete.
+// Returns the worst result of the changes, in the order fail, incomplete, refused, pass.
 Overall overall_of(const std::vector<ChangeReport>& reports);
 
 std::string changes_as_text(const std::vector<ChangeReport>& reports, const TextStyle& style);
@@ -14,8 +14,8 @@ std::string changes_as_json(const std::vector<ChangeReport>& reports);
 // An isolation from the journal, with its current state on the devices.
 struct ListedIsolation {
   Isolation isolation;
-  bool has_come_back = false;
-  std::string unread{};  // why the devices could not be read
+  bool has_come_back = false;  // it is in service again without a `restore`, such as after a reboot
+  std::string unread{};        // why the devices could not be read
 };
 
 std::string isolations_as_text(const std::vector<ListedIsolation>& isolations, const TextStyle& style);

@@ -12,8 +12,8 @@ namespace {
 constexpr std::size_t kMostGroupsShown = 40;
 constexpr std::size_t kMostRowsShown = 16;
 
-struct SettingLine {
-  std::string port;  // `port` + `rest` is the setting's name
+struct SettingLine {  // one row of the report
+  std::string port;   // `port` + `rest` is the setting's name
   std::string rest;
   std::string change;
   auto operator<=>(const SettingLine&) const = default;
@@ -41,11 +41,11 @@ std::string rows_of(const std::vector<SettingLine>& lines, const TextStyle& styl
   return aligned(rows) + (hidden > 0 ? fmt::format("  and {} more (-v)\n", hidden) : "");
 }
 
-std::string differences_text(const ConfigureReport& report, bool due, const TextStyle& style) {
+std::string differences_text(const ConfigureReport& report, bool can_apply, const TextStyle& style) {
   std::map<SettingLine, std::vector<std::string>> devices;
   for (const DevicePlan& plan : report.devices) {
     for (const Setting& each : plan.settings) {
-      if (!each.matches && each.is_due() == due) devices[line_of(each)].push_back(plan.name);
+      if (!each.matches && each.is_due() == can_apply) devices[line_of(each)].push_back(plan.name);
     }
   }
   std::map<std::vector<std::string>, std::vector<SettingLine>> groups;
@@ -57,8 +57,8 @@ std::string differences_text(const ConfigureReport& report, bool due, const Text
   const std::size_t shown = style.verbose ? order.size() : std::min(order.size(), kMostGroupsShown);
   std::string text;
   for (std::size_t i = 0; i < shown; ++i)
-    text += fmt::format("\n{}{}\n{}", style.bold(printable(fold_host_set(order[i]->first))), due ? "" : ", by hand",
-                        rows_of(order[i]->second, style));
+    text += fmt::format("\n{}{}\n{}", style.bold(printable(fold_host_set(order[i]->first))),
+                        can_apply ? "" : ", by hand", rows_of(order[i]->second, style));
   return text + (shown < order.size() ? fmt::format("\nand {} more groups (-v)\n", order.size() - shown) : "");
 }
 

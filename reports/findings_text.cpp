@@ -11,7 +11,7 @@ namespace starctl {
 namespace {
 
 constexpr std::size_t kMostGroupsOfACheck = 8;
-constexpr std::size_t kLongestPlace = 200;
+constexpr std::size_t kLongestLocation = 200;
 
 // PCI addresses are not folded into ranges, which would make them harder to read.
 std::string fold_components(const std::vector<std::string>& components) {
@@ -20,7 +20,7 @@ std::string fold_components(const std::vector<std::string>& components) {
   return has_address ? join(components, ",") : fold_host_set(components);
 }
 
-std::string place_of(const std::vector<const Finding*>& group) {
+std::string folded_location(const std::vector<const Finding*>& group) {
   const Finding& first = *group.front();
   if (group.size() == 1 && !first.peer_device.empty()) return location_of(first);
   std::map<std::string, std::vector<std::string>> components_of;
@@ -72,15 +72,14 @@ std::vector<Row> rows_by(const std::vector<Finding>& findings, const Name& name_
   return rows;
 }
 
-// A check with a warning or worse keeps its own line. The other checks of its family share one line.
 std::vector<Row> folded_by_family(const std::vector<Row>& rows, const std::vector<Finding>& findings) {
   const auto family_of = [](const std::string& check) { return check.substr(0, check.find('.')) + ".*"; };
-  std::map<std::string, std::size_t> quiet_in_family;
-  for (const Row& row : rows) quiet_in_family[family_of(row.name)] += row.worst < Status::warn ? 1 : 0;
+  std::map<std::string, std::size_t> without_problems;
+  for (const Row& row : rows) without_problems[family_of(row.name)] += row.worst < Status::warn ? 1 : 0;
   std::map<std::string, std::string> shown_as;
   for (const Row& row : rows)
     shown_as[row.name] =
-        row.worst < Status::warn && quiet_in_family[family_of(row.name)] > 1 ? family_of(row.name) : row.name;
+        row.worst < Status::warn && without_problems[family_of(row.name)] > 1 ? family_of(row.name) : row.name;
   return rows_by(findings, [&](const std::string& check) { return shown_as[check]; });
 }
 
@@ -110,7 +109,7 @@ std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings, S
   }
   std::vector<FoldedFinding> folded;
   folded.reserve(groups.size());
-  for (const auto& group : groups) folded.push_back({group.front(), place_of(group), group.size()});
+  for (const auto& group : groups) folded.push_back({group.front(), folded_location(group), group.size()});
   std::ranges::stable_sort(folded, [](const auto& a, const auto& b) { return a.first->status > b.first->status; });
   return folded;
 }
@@ -125,9 +124,9 @@ std::string problem_list(const std::vector<Finding>& findings, const TextStyle& 
       hidden += count;
       continue;
     }
-    const bool cut = where.size() > kLongestPlace && !style.verbose;
+    const bool cut = where.size() > kLongestLocation && !style.verbose;
     const std::string place = printable(
-        cut ? fmt::format("{}... ({} in all)", where.substr(0, kLongestPlace), with_separators(count)) : where);
+        cut ? fmt::format("{}... ({} in all)", where.substr(0, kLongestLocation), with_separators(count)) : where);
     text +=
         fmt::format("{} {}  {}", status_label(finding->status, style), style.bold(printable(finding->check)), place);
     if (finding->status < Status::warn) {

@@ -33,7 +33,7 @@ struct FoldedFinding {
 // Worst first; within a status, in the order of the checks.
 std::vector<FoldedFinding> fold_findings(const std::vector<Finding>& findings, Status least = Status::pass);
 
-// One line for each check, with its counts. In a long table, the checks of a family that all pass share a line.
+// One line for each check, with its counts. In a long table, a family (gpu.*) shares a line unless it has a problem.
 std::string check_table(const std::vector<Finding>& findings, const TextStyle& style);
 
 // Lists warnings and worse, with expected values and remedies. Verbose adds passes, and quiet drops warnings.

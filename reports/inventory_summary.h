@@ -16,7 +16,7 @@ struct PlaneSummary {
   std::size_t cables = 0;
 };
 
-struct BillLine {
+struct BillLine {  // one line of the parts list (bill of materials)
   std::string plane;
   std::string item;  // "switch" or "cable"
   std::string description;
@@ -34,7 +34,7 @@ struct InventorySummary {
 
 InventorySummary summarise(const Inventory& inventory);
 
-// Describes an inventory that a command has just generated.
+// What `generate`, `import` or `discover` reports with a new inventory: the files written, and notes on the input.
 struct Production {
   std::vector<std::string> files{};
   std::vector<std::string> notes{};

@@ -13,7 +13,7 @@ Json error_json(const Error& error) {
   return {{"kind", name_of(error.kind)}, {"message", error.message}, {"remedy", error.remedy}};
 }
 
-// Integers become JSON numbers. Values with a decimal point stay strings, because 12.10 may be a version.
+// Integers below 2^53, which fit a double exactly, become numbers. A decimal stays a string: 12.10 may be a version.
 Json value_json(const FactTree& value) {
   if (value.shape == FactTree::Shape::literal) return Json::parse(value.text, nullptr, false);
   const auto count = parse_number<std::uint64_t>(value.text);

@@ -16,8 +16,7 @@ namespace starctl {
 // Helpers for the files in reports/ that write JSON.
 using Json = nlohmann::ordered_json;
 
-Json document(Overall overall);
-// Returns the text of a complete document that has these members.
+Json document(Overall overall);  // the members that start every document: `version` and `result`
 std::string document_text(Overall overall, const Json& members);
 Json finding_json(const Finding& finding);
 Json verdict_json(const Verdict& verdict);
@@ -47,7 +46,7 @@ void append_list(std::string& text, std::string_view name, const std::vector<T>&
 }
 
 void add_cabling(const CablingDiff& diff, Json& json);
-// These two leave out lists that are empty.
+// These add a run's lists of links and of measurements with append_list. Empty lists are left out.
 void append_link_lists(const RunResult& run, std::string& text);
 void append_measurements(const Measurements& measurements, std::string& text);
 

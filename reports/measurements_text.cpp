@@ -73,7 +73,7 @@ std::string transfer_table(const std::vector<Transfer>& transfers, const TextSty
   return titled("RDMA bandwidth", bandwidth, style) + titled("RDMA latency", latency, style);
 }
 
-// NCCL runs on each host and each pair, so only the first of those rows are shown.
+// NCCL runs on each host and each pair of hosts, so its rows are limited to kMostRowsOfHosts. Large groups come first.
 std::string collective_table(std::vector<CollectiveRow> runs, const TextStyle& style) {
   std::ranges::stable_sort(runs, [](const CollectiveRow& a, const CollectiveRow& b) {
     return std::pair(a.carrier, b.hosts.size()) < std::pair(b.carrier, a.hosts.size());

@@ -16,7 +16,7 @@ struct TextStyle {
   std::string bold(std::string_view text) const { return paint("1", text); }
   std::string dim(std::string_view text) const { return paint("2", text); }
   std::string as(Status status, std::string_view text) const {
-    constexpr std::array<std::string_view, 5> kCodes = {"32", "2", "33", "1;35", "1;31"};
+    constexpr std::array<std::string_view, 5> kCodes = {"32", "2", "33", "1;35", "1;31"};  // ANSI colours, by Status
     return paint(kCodes.at(static_cast<std::size_t>(status)), text);
   }
 

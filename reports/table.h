@@ -18,7 +18,7 @@ std::string aligned(const TextRows& rows);
 std::string titled_lines(std::string_view title, const std::vector<std::string>& lines, const TextStyle& style,
                          std::size_t most = SIZE_MAX);
 
-// Device names by a text about them. Each text becomes a line such as "gpu[01-04]: text".
+// Maps a text to the devices that it is about. folded_lines turns each entry into a line such as "gpu[01-04]: text".
 using NamesBy = std::map<std::string, std::vector<std::string>>;
 std::vector<std::string> folded_lines(const NamesBy& devices);
 

@@ -22,7 +22,7 @@ std::string checks_as_markdown(const std::vector<const CheckSpec*>& specs);
 // Prints a table for each kind of measurement. Transfers of the same kind share a row, unless verbose.
 std::string measurement_tables(const Measurements& measurements, const TextStyle& style);
 
-// Most devices first.
+// Sorts the groups of identical `exec` output, so that the group with the most devices comes first.
 std::vector<const FoldedResults::value_type*> largest_first(const FoldedResults& results);
 
 }  // namespace starctl

@@ -31,9 +31,9 @@ Json event_json(const WatchEvent& event) {
 
 Overall overall_of(const WatchState& state) {
   if (state.alerts_raised > 0) return Overall::fail;
-  const bool is_whole =
+  const bool covered_everything =
       state.packets.sent > 0 && state.cables_probed == state.cables_to_probe && state.hosts_connected == state.hosts;
-  return is_whole ? Overall::pass : Overall::incomplete;
+  return covered_everything ? Overall::pass : Overall::incomplete;
 }
 
 std::string event_as_text(const WatchEvent& event, const TextStyle& style) {
@@ -55,7 +55,7 @@ std::string event_as_json(const std::string& cluster, const WatchEvent& event) {
 
 std::string watch_as_screen(const WatchState& state, const std::deque<WatchEvent>& events, std::size_t lines,
                             const TextStyle& style) {
-  constexpr std::size_t kHeadings = 8;
+  constexpr std::size_t kHeadingLines = 8;
   std::string text =
       fmt::format("{}  {} of {}, {} of {} probed, {} isolated{}\n{} of {} lost; last round {}\n\n{}\n",
                   style.bold(printable(state.cluster)), state.hosts_connected, counted(state.hosts, "host"),
@@ -63,7 +63,7 @@ std::string watch_as_screen(const WatchState& state, const std::deque<WatchEvent
                   state.is_halted ? style.as(Status::fail, "; healing is halted") : "",
                   with_separators(state.packets.lost), counted(state.packets.sent, "probe"),
                   to_string(state.last_round), style.bold(counted(state.alerts.size(), "alert")));
-  const std::size_t room = std::max(lines, kHeadings + 2) - kHeadings;
+  const std::size_t room = std::max(lines, kHeadingLines + 2) - kHeadingLines;
   const std::size_t alerts = std::min(state.alerts.size(), room - std::min(events.size(), room / 2));
   for (std::size_t i = 0; i < alerts; ++i) {
     const Alert& alert = state.alerts[i];

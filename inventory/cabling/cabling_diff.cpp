@@ -11,6 +11,7 @@
 namespace starctl {
 namespace {
 
+// Compares the observed cabling with the plan. A stray is an observed link that the plan does not have.
 class Comparison {
  public:
   Comparison(const SurveyView& observed, const Scope& scope)
@@ -31,7 +32,7 @@ class Comparison {
     for (Difference& difference : explain_strays(observed_, find_strays())) add(std::move(difference));
     for (std::size_t i = 0; i < plan_.cables().size(); ++i) {
       const auto cable = id_at<CableId>(i);
-      if (is_compared(cable) && diff_.states[i] == CableState::left_out) judge(cable);
+      if (is_compared(cable) && diff_.states[i] == CableState::left_out) judge_cable(cable);
     }
     find_degraded();
     for (const SeenNodeId node : observed_.placement.by_neighbours) keep_if_confirmed(node);
@@ -70,14 +71,14 @@ class Comparison {
   }
 
   Error why_not_found(DeviceId device) const {
-    std::vector<std::string> rivals;
+    std::vector<std::string> guids;
     for (const Bid& tie : observed_.placement.ties) {
-      if (std::ranges::count(tie.best, device) > 0) rivals.push_back(to_string(survey_[tie.node].guids.front()));
+      if (std::ranges::count(tie.best, device) > 0) guids.push_back(to_string(survey_[tie.node].guids.front()));
     }
-    if (!rivals.empty())
-      return {"its neighbours do not identify this switch; they fit the unnamed switches " + join(rivals, " and "),
+    if (!guids.empty())
+      return {"its neighbours do not identify this switch; they fit the unnamed switches " + join(guids, " and "),
               "Read its GUID from its label, and give it as `guid` or in the node-name map."};
-    constexpr std::size_t kMostSuggestions = 20;
+    constexpr std::size_t kMostSuggestions = 20;  // only this many missing switches get a spelling suggestion
     std::vector<std::string> unknown_names;
     std::size_t nameless = 0;
     for (std::size_t i = 0; i < survey_.nodes.size(); ++i) {
@@ -223,7 +224,7 @@ class Comparison {
             "Correct the port's name in the sheet, or map it under `ports:`."};
   }
 
-  void judge(CableId cable) {
+  void judge_cable(CableId cable) {
     const auto [a, b] = ends_of(cable);
     CableState& state = diff_.states[index_of(cable)];
     if (observed_.seen(b) && observed_.far_end(a) == observed_.seen(b)) {
@@ -231,20 +232,20 @@ class Comparison {
       return;
     }
     state = CableState::unverified;
-    const auto is_gone = [&](PortId end) { return diff_.unseen.contains(plan_[end].device); };
+    const auto is_on_unseen_switch = [&](PortId end) { return diff_.unseen.contains(plan_[end].device); };
     for (const PortId end : {a, b}) {
       if (!likely_typos_.contains(plan_[end].device)) continue;
       Difference difference = missing_cable(observed_, cable);
       difference.detail = fmt::format("{}: {}", plan_.owner(end).name, likely_typos_.at(plan_[end].device));
       return add(std::move(difference));
     }
-    if (is_gone(a) || is_gone(b)) return;
+    if (is_on_unseen_switch(a) || is_on_unseen_switch(b)) return;
     if (observed_.has_no_link(a) || observed_.has_no_link(b)) return add(missing_cable(observed_, cable));
-    const auto weight = [&](PortId end) {
+    const auto how_well_known = [&](PortId end) {
       return std::tuple(observed_.far_end(end).has_value(),
                         observed_.is_seen(plan_[end].device) && !observed_.seen(end), observed_.seen(end).has_value());
     };
-    const PortId best_known = weight(b) > weight(a) ? b : a;
+    const PortId best_known = how_well_known(b) > how_well_known(a) ? b : a;
     diff_.doubts.push_back({observed_.end_of(best_known), why_unverified(best_known)});
   }
 
@@ -263,7 +264,7 @@ class Comparison {
     return link;
   }
 
-  // A cable without a planned speed is checked against the median of the cables that have the same job.
+  // A cable without a planned speed is checked against the median of the cables of its kind (see CableJob).
   void find_degraded() {
     std::map<CableJob, std::vector<Speed>> speeds;
     for (std::size_t i = 0; i < diff_.states.size(); ++i) {
@@ -301,7 +302,7 @@ class Comparison {
   const Scope& scope_;
   CablingDiff diff_;
   std::vector<std::array<bool, 2>> planned_kinds_;  // by plane: has host cables, has inter-switch links
-  std::array<std::size_t, 2> skipped_{};
+  std::array<std::size_t, 2> skipped_{};            // links that were not compared: to hosts, between switches
   std::map<DeviceId, std::string> likely_typos_;
   bool has_all_hosts_ = false;
 };

@@ -15,29 +15,29 @@ namespace starctl {
 enum class DifferenceKind : std::uint8_t { miswired, missing, unexpected, degraded };
 constexpr auto enum_names(DifferenceKind /*tag*/) { return names("miswired", "missing", "unexpected", "degraded"); }
 
-enum class Cost : std::uint8_t { performance, tidiness };
+enum class Cost : std::uint8_t { performance, tidiness };  // what a difference harms; `tidiness` is harmless
 constexpr auto enum_names(Cost /*tag*/) { return names("performance", "tidiness"); }
 
-// A port, with the plan's names if the plan has it.
+// One end of a cable. It has the plan's names if the plan has this port, and otherwise the observed names.
 struct CableEnd {
   std::string device;
   std::string port;
-  std::string faceplate{};
+  std::string faceplate{};  // the port's label on the device
   std::string rack{};
-  std::optional<DeviceId> known{};
-  std::optional<PortId> planned{};
+  std::optional<DeviceId> known{};  // set if the plan has the device
+  std::optional<PortId> planned{};  // set if the plan has a cable at this port
 };
 
 struct Difference {
   DifferenceKind kind = DifferenceKind::miswired;
   CableEnd at;
-  std::optional<CableEnd> expected{};
-  std::optional<CableEnd> observed{};
+  std::optional<CableEnd> expected{};  // where the plan says that `at` leads
+  std::optional<CableEnd> observed{};  // where it really leads
   Cost cost = Cost::performance;
   std::string detail{};
   std::string remedy{};  // identical for two swapped cables
   std::string label{};   // of the planned cable
-  CableEnd work_at{};
+  CableEnd work_at{};    // where the technician must go
 };
 
 // One job for a technician.
@@ -64,7 +64,7 @@ struct CablingDiff {
   std::vector<Doubt> doubts{};
   std::map<DeviceId, Error> unseen{};  // devices that were not seen, so their cables are unverified
   std::vector<std::string> not_compared{};
-  NodeNames placed_by_neighbours{};
+  NodeNames placed_by_neighbours{};  // unnamed switches that were identified by their cables
 
   std::size_t count(CableState state) const { return std::ranges::count(states, state); }
 };

@@ -14,8 +14,8 @@ enum class PortStyle : std::uint8_t {
   unknown,
   host,
   infiniband_host,
-  numbered,
-  director,
+  numbered,     // 17
+  director,     // L01/U1/P5, on a modular InfiniBand switch
   switch_lane,  // Ethernet8
   swp,
   cage_and_lane,  // Ethernet3/1
@@ -41,7 +41,7 @@ PortStyle style_of(std::string_view port) {
 struct DeviceClues {
   std::map<PortStyle, std::size_t> styles{};
   std::vector<std::size_t> neighbours{};
-  bool has_port_zero = false;
+  bool has_port_zero = false;  // a port's name ends like Ethernet0
 
   std::size_t count(std::initializer_list<PortStyle> wanted) const {
     std::size_t total = 0;
@@ -91,7 +91,7 @@ Os os_from(const DeviceClues& clues, Transport transport, bool any_port_zero) {
   if (transport == Transport::infiniband) return Os::infiniband;
   if (clues.count({swp}) > 0) return os_with_style(swp);
   if (clues.count({cage_and_lane}) > 0) return os_with_style(cage_and_lane);
-  // An OS that numbers cages from 1 leaves out the lane of a cage that cannot be split, but it has no port 0.
+  // Ethernet8 may also be cage 8, written without its lane. Only an OS that numbers the lanes has an Ethernet0.
   if (clues.count({switch_lane}) > 0) return os_with_style(any_port_zero ? switch_lane : cage_and_lane);
   return clues.count({other_switch}) > 0 ? Os::none : Os::linux;
 }
@@ -102,19 +102,19 @@ void assign_tiers(Listing& listing, const std::vector<DeviceClues>& clues) {
   const auto is_host = [&](std::size_t device) { return listing.devices[device].role == Role::host; };
   std::vector<int> tier(clues.size());
   std::vector<std::size_t> queue;
-  const auto seed_where = [&](const auto& is_leaf) {
+  const auto mark_leaves = [&](const auto& is_leaf) {
     for (std::size_t i = 0; i < clues.size(); ++i) {
       if (is_host(i) || !is_leaf(i, clues[i].neighbours)) continue;
       tier[i] = 1;
       queue.push_back(i);
     }
   };
-  seed_where([&](std::size_t i, const auto& near) {
+  mark_leaves([&](std::size_t i, const auto& near) {
     const auto role = listing.devices[i].role;
     return role ? role == Role::leaf : std::ranges::any_of(near, is_host);
   });
   if (queue.empty()) {
-    seed_where([&](std::size_t /*i*/, const auto& near) {
+    mark_leaves([&](std::size_t /*i*/, const auto& near) {
       return std::ranges::all_of(near, [&](std::size_t other) { return clues[other].neighbours.size() > near.size(); });
     });
   }
@@ -169,9 +169,9 @@ std::optional<Role> role_in(std::string_view words) {
 
 Transport guess_transport(const Listing& listing) {
   using enum PortStyle;
-  constexpr std::size_t kEnough = 5000;
+  constexpr std::size_t kCablesToSample = 5000;
   DeviceClues all;
-  for (std::size_t i = 0; i < listing.cables.size(); i += 1 + listing.cables.size() / kEnough) {
+  for (std::size_t i = 0; i < listing.cables.size(); i += 1 + listing.cables.size() / kCablesToSample) {
     for (const Port& end : listing.cables[i].ends) ++all.styles[style_of(end.name)];
   }
   const bool has_ethernet_names = all.count({switch_lane, swp, cage_and_lane, other_switch}) > 0;

@@ -47,7 +47,7 @@ void merge_into(ListedDevice& into, const ListedDevice& other) {
   if (into.guid.empty()) into.guid = other.guid;
 }
 
-// The longest names are indexed first, so that a short name is compared with every name that it could abbreviate.
+// Merges leaf1 with LEAF1.example.com. Long names go first, so a short name is compared with all its longer forms.
 void merge_spellings(Listing& listing) {
   std::vector<std::size_t> order(listing.devices.size());
   std::iota(order.begin(), order.end(), 0);
@@ -122,7 +122,7 @@ std::vector<std::size_t> first_uses(const Listing& listing) {
 
 void merge_repeats(Listing& listing) {
   const auto first = first_uses(listing);
-  std::map<std::pair<std::size_t, std::size_t>, std::size_t> rivals;  // cables that share a port with an earlier one
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> clashes;  // cables that share a port with an earlier one
   std::vector<bool> is_repeat(listing.cables.size());
   for (std::size_t i = 0; i < listing.cables.size(); ++i) {
     const std::size_t a = first[2 * i];
@@ -132,7 +132,7 @@ void merge_repeats(Listing& listing) {
     if (a == b)
       listing.mistakes.add(listing.sources[cable.source], cable.line,
                            "both ends are " + end_text(listing, cable.ends[0]));
-    const std::size_t same = a / 2 == b / 2 ? a / 2 : rivals.try_emplace(std::minmax(a, b), i).first->second;
+    const std::size_t same = a / 2 == b / 2 ? a / 2 : clashes.try_emplace(std::minmax(a, b), i).first->second;
     is_repeat[i] = same != i;
     if (is_repeat[i]) merge_into(listing, listing.cables[same], cable, first[2 * same] != a);
     for (std::size_t end = 0; end < 2 && !is_repeat[i]; ++end) {
@@ -155,7 +155,7 @@ void merge_repeats(Listing& listing) {
 }
 
 // A plane gets the most common speed of its cables, unless some cable has no speed.
-void add_planes_and_cables(Listing& listing, const ImportOptions& options, Transport usual,
+void add_planes_and_cables(Listing& listing, const ImportOptions& options, Transport default_transport,
                            const std::vector<DeviceId>& ids, Inventory& inventory) {
   std::vector<std::string> names;
   std::vector<std::map<std::optional<Speed>, std::size_t>> speeds;
@@ -175,7 +175,7 @@ void add_planes_and_cables(Listing& listing, const ImportOptions& options, Trans
         std::ranges::max_element(speeds[i], [](const auto& a, const auto& b) { return a.second < b.second; });
     inventory.add_plane(
         {.name = names[i],
-         .transport = listing.transport_of.contains(names[i]) ? listing.transport_of.at(names[i]) : usual,
+         .transport = listing.transport_of.contains(names[i]) ? listing.transport_of.at(names[i]) : default_transport,
          .speed = speeds[i].contains(std::nullopt) ? std::nullopt : most->first,
          .sheet = kCablesFile});
   }

@@ -21,7 +21,7 @@ struct ListedDevice {
   std::optional<Os> os{};
   std::string rack{};
   std::string guid{};
-  std::size_t mentions = 0;
+  std::size_t mentions = 0;  // how often the sources use this spelling
 };
 
 struct ListedCable {
@@ -30,7 +30,7 @@ struct ListedCable {
   std::string plane{};
   std::string label{};
   std::string rack{};
-  std::size_t source = 0;
+  std::size_t source = 0;  // an index into Listing::sources
   int line = 0;
 };
 
@@ -43,9 +43,9 @@ class Listing {
   std::vector<std::string> notes;    // what was skipped or assumed
   Mistakes mistakes;
   std::optional<Transport> transport;
-  std::map<std::string, Transport> transport_of;  // by plane, where they differ
-  bool reuses_ports = false;
-  bool is_partial = false;  // some of the source's cables are known to be missing
+  std::map<std::string, Transport> transport_of;  // by plane name; overrides `transport`
+  bool reuses_ports = false;                      // two cables have the same port
+  bool is_partial = false;                        // some of the source's cables are known to be missing
 
   DeviceId device(const std::string& name);
   ListedDevice& operator[](DeviceId id) { return devices[index_of(id)]; }
@@ -53,7 +53,7 @@ class Listing {
   void note(int line, std::string_view text) {
     notes.push_back(fmt::format("{}: {}", place(sources.size() - 1, line), text));
   }
-  void refuse(int line, std::string_view cause) { mistakes.add(sources.back(), line, cause); }
+  void refuse(int line, std::string_view cause) { mistakes.add(sources.back(), line, cause); }  // fails the import
   std::string place(std::size_t source, int line) const {
     return line > 0 ? fmt::format("{}:{}", sources[source], line) : sources[source];
   }

@@ -90,7 +90,7 @@ class Placer {
     }
     const Device& owner = plan_[device];
     const auto planned = plan_.ports_of(device);
-    // Another sheet may use the plan's port names directly. A live device's names match only through `ports:`.
+    // If the survey comes from a sheet, the plan's port names are also tried as they are, without the `ports:` mapping.
     const bool is_sheet = !seen.empty() && survey_[survey_[seen.front()].node].sight == Sight::linked_ports &&
                           survey_[survey_[seen.front()].node].guids.empty();
     for (const bool mapped : {true, false}) {
@@ -140,8 +140,8 @@ class Placer {
     return bid;
   }
 
-  // Each round accepts only the bids with the most votes, so that one miswired cable cannot decide a match before more
-  // neighbours are known.
+  // Matches unnamed switches, and returns whether it matched any. A round skips bids with at most half the votes of the
+  // best one, so that one miswired cable cannot decide a match before more neighbours are known.
   bool bind_by_neighbours() {
     std::vector<Bid> bids;
     std::map<DeviceId, std::vector<std::size_t>> votes_for;

@@ -7,7 +7,7 @@
 
 namespace starctl {
 
-// The planned switches that fit an unnamed switch best, and how many of its cables agree with each.
+// The planned switches (`best`) that an unnamed switch (`node`) may be. Each agrees with `votes` of its cables.
 struct Bid {
   SeenNodeId node{};
   std::size_t votes = 0;
@@ -21,8 +21,8 @@ struct Placement {
   std::vector<std::optional<PortId>> planned_of;   // by SeenPortId
   std::vector<std::optional<SeenPortId>> seen_of;  // by PortId
   std::vector<bool> names_differ;                  // by DeviceId: none of its ports is named as in the plan
-  std::vector<SeenNodeId> by_neighbours{};
-  std::vector<Bid> ties{};  // of unnamed switches that their neighbours do not identify
+  std::vector<SeenNodeId> by_neighbours{};         // unnamed switches that were matched by their cables
+  std::vector<Bid> ties{};                         // of unnamed switches that their neighbours do not identify
 };
 
 // Matches nodes by login, then GUID, then name. An unnamed switch is matched by its neighbours. Ports are matched only

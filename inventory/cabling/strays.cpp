@@ -82,7 +82,8 @@ class StrayExplainer {
     return link[observed_.planned(link[0]) == port ? 1 : 0];
   }
 
-  // Scores how likely it is that the cable's end at the shared port is the correct end.
+  // Scores how likely it is that the cable's end at the shared port is the correct end. The strongest sign is that the
+  // link reaches the planned device (8), then the planned tier (4), and last that this is the lower end (1).
   int likelihood(const ChainPart& part) const {
     if (!part.shared_port) return 0;
     const PortId kept = *part.shared_port;
@@ -95,24 +96,24 @@ class StrayExplainer {
 
   void explain(const std::vector<ChainPart>& chain) {
     const bool is_ring = chain.back().shared_port.has_value();
-    // Pairs start at even indexes before `turn`, and at odd indexes after it.
+    // Pairs start at even indexes before `left_over`, and at odd indexes after it. In a ring it is 0 or the length.
     int gain = 0;
     int best_gain = 0;
-    std::size_t turn = 0;
+    std::size_t left_over = 0;
     for (std::size_t i = 0; i + 1 < chain.size(); i += 2) {
       gain += likelihood(chain[i]) - likelihood(chain[i + 1]);
-      const bool may_turn = is_ring ? i + 2 == chain.size() : chain.size() % 2 == 1;
-      if (may_turn && gain > best_gain) std::tie(best_gain, turn) = std::pair(gain, i + 2);
+      const bool may_leave_over = is_ring ? i + 2 == chain.size() : chain.size() % 2 == 1;
+      if (may_leave_over && gain > best_gain) std::tie(best_gain, left_over) = std::pair(gain, i + 2);
     }
-    if (!is_ring && chain.size() % 2 == 0) turn = chain.size();
+    if (!is_ring && chain.size() % 2 == 0) left_over = chain.size();
     const std::size_t first = found_.size();
     for (std::size_t i = 0; i < chain.size(); ++i) {
-      if (const auto shared_port = chain[i].shared_port; shared_port && i % 2 == (i < turn ? 0 : 1))
+      if (const auto shared_port = chain[i].shared_port; shared_port && i % 2 == (i < left_over ? 0 : 1))
         add_miswired(*shared_port, is_ring ? chain.size() / 2 : 0);
     }
     if (is_ring && chain.size() == 4) describe_as_swap(found_[first], found_[first + 1]);
     if (chain.size() % 2 == 0) return;
-    const ChainPart& odd = chain[turn];
+    const ChainPart& odd = chain[left_over];
     found_.push_back(odd.cable ? missing_cable(observed_, *odd.cable) : unexpected_link(odd.link));
   }
 

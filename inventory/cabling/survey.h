@@ -25,15 +25,15 @@ enum class Sight : std::uint8_t {
 
 // A device, one chip of a director, or one InfiniBand adapter.
 struct SeenNode {
-  std::string name{};  // empty if it only has its factory name
-  std::string chassis{};
+  std::string name{};     // empty if it only has its factory name
+  std::string chassis{};  // the name of the director (modular switch) that contains this chip
   std::string description{};
   std::vector<Guid> guids{};  // the node's own GUID is first
   std::optional<bool> is_switch{};
   std::optional<Os> os{};
   Sight sight = Sight::heard_of;
   std::optional<DeviceId> device{};  // set if starctl logged in to it
-  bool has_twin_cages = false;
+  bool has_twin_cages = false;       // see twin_cage_label
   std::vector<SeenPortId> ports{};
 
   std::string shown_name() const;
@@ -42,15 +42,15 @@ struct SeenNode {
 struct SeenPort {
   SeenNodeId node{};
   std::string name;                    // blank where only its MAC address is known
-  std::vector<std::string> aliases{};  // the one on the faceplate first
+  std::vector<std::string> aliases{};  // other names of the port
   bool is_labelled = false;            // whether the first alias is the faceplate label
-  bool is_narrow = false;
-  bool is_addressed = false;
-  bool is_disputed = false;  // its neighbour names another port as its own
+  bool is_narrow = false;              // the link runs on one lane
+  bool is_addressed = false;           // it has an IP address
+  bool is_disputed = false;            // its LLDP neighbour reports a link to a different port
   std::optional<bool> up{};
   std::optional<Speed> speed{};
   std::optional<SeenPortId> peer{};
-  std::optional<PortId> planned{};  // set if the host itself identified the port
+  std::optional<PortId> planned{};  // the plan's port, if the host itself identified it
 
   const std::string& label() const { return is_labelled ? aliases.front() : name; }
 };

@@ -12,7 +12,7 @@
 
 namespace starctl {
 
-// Looks up what a survey observed at the plan's ports.
+// Translates between the plan's ports (PortId) and the ports that a survey observed (SeenPortId).
 struct SurveyView {
   const Inventory& plan;
   const Survey& survey;

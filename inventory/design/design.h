@@ -11,7 +11,7 @@
 
 namespace starctl {
 
-enum class SpineGroup : std::uint8_t { pod, rail };
+enum class SpineGroup : std::uint8_t { pod, rail };  // with `rail`, each rail of a pod has its own spines
 constexpr auto enum_names(SpineGroup /*tag*/) { return names("pod", "rail"); }
 
 // One plane of a Clos. A count of 0 is worked out from the others.
@@ -20,8 +20,8 @@ struct PlaneDesign {
   Os os = Os::sonic;
   Speed uplink_speed{};
   int tiers = 2;
-  int radix = 64;
-  int rails = 1;
+  int radix = 64;  // cages on a switch
+  int rails = 1;   // NICs in a server
   double oversubscription = 1;
   bool dual = false;  // each NIC has two ports, in two halves that no switch joins
   int servers_per_leaf = 0;
@@ -29,10 +29,10 @@ struct PlaneDesign {
   int leaves = 0;  // may include spare leaves for endpoints outside the design
   int spines = 0;  // per half, or per group if there are cores
   int cores = 0;
-  int units_per_pod = 0;
+  int units_per_pod = 0;  // a unit is one leaf for each rail, with their servers
   SpineGroup spine_group = SpineGroup::pod;
-  std::vector<std::string> ports{};  // a server's, by rail
-  InterfaceAddress network{};
+  std::vector<std::string> ports{};  // a server's port names, by rail
+  InterfaceAddress network{};        // each cable gets a /31 from it, except on InfiniBand
 };
 
 struct Design {
@@ -52,7 +52,7 @@ std::optional<std::string_view> preset_text(std::string_view name);
 Result<Design> parse_design(const std::string& file, std::string_view text, const DesignOverrides& overrides);
 
 Result<Inventory> generate_clos(const Design& design);
-// `n` and `k` set the topology. Everything else comes from the design's first plane.
+// ZCube has n^k GPUs and k levels of switches. All other settings come from the design's first plane.
 Result<Inventory> generate_zcube(const Design& design, int n, int k);
 
 }  // namespace starctl

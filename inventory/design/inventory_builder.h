@@ -27,15 +27,14 @@ inline int ports_per_cage(const PlaneDesign& design) {
   return 1;
 }
 
-// The name of one port of a dual-port NIC.
+// The name of a server's port on a rail. `half` selects one of the two ports of a dual-port NIC.
 inline std::string leg_name(const PlaneDesign& design, int rail, int half) {
   if (!design.dual) return design.ports[rail];
   return design.plane.transport == Transport::infiniband ? fmt::format("{}/{}", design.ports[rail], half + 1)
                                                          : fmt::format("{}p{}", design.ports[rail], half);
 }
 
-// Builds a generated inventory. It assigns the names, racks, addresses and labels of the devices and cables of a
-// design.
+// Assigns the names, racks, addresses and labels of a generated inventory.
 class InventoryBuilder {
  public:
   explicit InventoryBuilder(const Design& design) {

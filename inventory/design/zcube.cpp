@@ -7,7 +7,8 @@
 
 namespace starctl {
 
-// Each level L has n^(k-1) switches. They form copies of ZCube(n, L+1), each with n^L switches at its top.
+// Each GPU has k ports, one to each level. A switch connects n GPUs, and n switches of each adjacent level. Levels 0 to
+// L form separate smaller cubes, and each of those has `size` = n^L switches on level L.
 Result<Inventory> generate_zcube(const Design& design, int n, int k) {
   constexpr int kGpusPerServer = 8;
   if (std::pow(n, k) * (2 * k - 1) > kMostGeneratedCables)
@@ -19,29 +20,30 @@ Result<Inventory> generate_zcube(const Design& design, int n, int k) {
   PlaneDesign& plane = cube.planes.front();
   plane.dual = false;
   plane.uplink_speed = plane.plane.speed.value_or(plane.uplink_speed);
-  InventoryBuilder floor(cube);
-  floor.start_plane(plane);
+  InventoryBuilder builder(cube);
+  builder.start_plane(plane);
 
   std::vector<DeviceId> below;
-  for (int level = 0, tops = 1; level < k; ++level, tops *= n) {
+  for (int level = 0, size = 1; level < k; ++level, size *= n) {
     const Role role = std::array{Role::leaf, Role::spine, Role::core}.at(std::min(level, 2));
-    const auto switches = floor.add_switches(role, gpus / n, level > 2 ? fmt::format("core{}-", level) : "");
+    const auto switches = builder.add_switches(role, gpus / n, level > 2 ? fmt::format("core{}-", level) : "");
     for (int gpu = 0; gpu < gpus; ++gpu) {
       const std::string port = plane.plane.transport == Transport::infiniband
                                    ? fmt::format("mlx5_{}", gpu % kGpusPerServer * k + level)
                                    : fmt::format("nic{}p{}", gpu % kGpusPerServer, level);
-      floor.connect_server(gpu / kGpusPerServer, port, switches[gpu / (tops * n) * tops + gpu % tops], gpu / tops % n);
+      builder.connect_server(gpu / kGpusPerServer, port, switches[gpu / (size * n) * size + gpu % size],
+                             gpu / size % n);
     }
     for (int lower = 0; lower < std::ssize(below); ++lower) {
-      const int tops_below = tops / n;
-      const int first = lower / tops * tops + lower % tops_below * n;
+      const int size_below = size / n;
+      const int first = lower / size * size + lower % size_below * n;
       for (int link = 0; link < n; ++link)
-        floor.connect_switches(below[lower], (level == 1 ? n : 2 * n) + link, switches[first + link],
-                               n + lower / tops_below % n);
+        builder.connect_switches(below[lower], (level == 1 ? n : 2 * n) + link, switches[first + link],
+                                 n + lower / size_below % n);
     }
     below = switches;
   }
-  return std::move(floor).finish();
+  return std::move(builder).finish();
 }
 
 }  // namespace starctl

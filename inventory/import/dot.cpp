@@ -73,7 +73,7 @@ Outcome check_graph_size(std::string_view text) {
   std::size_t tokens = 0;
   std::size_t subgraphs = 0;
   int depth = 0;
-  bool is_in_a_list = false;  // of nodes, or just past a subgraph
+  bool is_in_a_list = false;  // in a list of nodes, or just after a subgraph
   std::string last;
   re2::StringPiece rest(text.data(), text.size());
   for (std::string word, sign; RE2::Consume(&rest, token, &word, &sign);) {

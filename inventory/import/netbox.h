@@ -25,7 +25,7 @@ class NetboxPages {
 
  private:
   struct List {
-    std::size_t promised = 0;
+    std::size_t promised = 0;  // the total that NetBox reports for all pages
     std::set<std::string> ids{};
   };
 
@@ -35,12 +35,12 @@ class NetboxPages {
   void describe(Listing& listing, std::vector<std::string> gaps) const;
 
   std::map<std::string, List> lists_;
-  std::vector<std::pair<Patch, std::optional<Speed>>> traced_;
+  std::vector<std::pair<Patch, std::optional<Speed>>> traced_;  // end-to-end links, from the pages of interfaces
   std::vector<Patch> cables_;
   std::map<std::string, ListedDevice> devices_;
   std::set<std::pair<std::string, std::string>> management_ports_;
   std::vector<std::string> notes_;
-  std::vector<std::string> gaps_;
+  std::vector<std::string> gaps_;  // notes that make the import incomplete
   bool is_infiniband_ = false;
 };
 

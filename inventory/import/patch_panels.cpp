@@ -20,9 +20,9 @@ class PanelTracer {
 
   const Patch::End& end_at(std::size_t place) const { return patches_[place / 2].ends.at(place % 2); }
 
-  // Follows the patch cables from an interface to the interface at the far end.
+  // Follows the patch cables from an interface to the interface at the far end. An end's index is 2 * cable + side.
   Result<std::size_t> trace(std::size_t from) {
-    std::vector<std::string> positions;
+    std::vector<std::string> positions;  // front ports that were entered on the way into a shared rear port
     std::size_t at = from ^ 1U;
     for (std::size_t hops = 0; end_at(at).kind != Termination::interface; ++hops) {
       const Patch::End& end = end_at(at);

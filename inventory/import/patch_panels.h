@@ -12,10 +12,10 @@ namespace starctl {
 
 enum class Termination : std::uint8_t { interface, front_port, rear_port, other };
 
-// NetBox's "dcim.frontport" or "DCIM | front port". Blank is an interface.
+// Parses a type such as NetBox's "dcim.frontport" or "DCIM | front port". An empty type means an interface.
 Termination termination_named(std::string_view type);
 
-// A length of cable that ends at a patch panel.
+// One physical cable. Each end is at a device's interface or at a patch panel.
 struct Patch {
   struct End {
     std::string device;

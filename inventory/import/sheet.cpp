@@ -11,7 +11,7 @@
 namespace starctl {
 namespace {
 
-// 200000 means Mb/s and 200 means Gb/s. In "200G HDR", the first word is used.
+// 200000 means Mb/s, while 200 and 1600 mean Gb/s. In "200G HDR", the first word is used.
 std::optional<Speed> sheet_speed(std::string_view cell) {
   if (const auto number = parse_number<double>(cell); number && *number > 0 && *number < 1e7)
     return Speed{static_cast<std::uint64_t>(*number < 1000 || *number == 1600 ? *number * 1000 : *number)};
@@ -21,7 +21,7 @@ std::optional<Speed> sheet_speed(std::string_view cell) {
   return std::nullopt;
 }
 
-// A spreadsheet turns port 1/2 into a date, and saves that as its number or as 02-Jan.
+// A spreadsheet turns port 1/2 into a date. It saves that as text, such as 02-Jan, or as a count of days since 1900.
 bool is_a_date(const std::string& port) {
   if (port.size() < 5 || port.size() > 10) return false;
   const std::string plain = lowercase(port);
@@ -218,7 +218,7 @@ class SheetRows {
       listing_.note(row_->line, fmt::format("'{}' is not a speed, and is left out here and below", text));
     if (is_new && !listing_.transport && matches_wildcard(lowercase(text), "*dr*") &&
         !contains(lowercase(text), "dr4") && !contains(lowercase(text), "dr8"))
-      listing_.transport = Transport::infiniband;
+      listing_.transport = Transport::infiniband;  // HDR, NDR and so on; DR4 and DR8 are types of optics
     return known->second;
   }
 
@@ -228,7 +228,7 @@ class SheetRows {
   std::array<std::optional<std::size_t>, enum_names(SheetField{}).size()> places_{};
   const TableRow* row_ = nullptr;
   std::vector<Patch> patches_;
-  std::vector<std::pair<int, std::string>> lone_cells_;
+  std::vector<std::pair<int, std::string>> lone_cells_;  // rows with at most one device or port, by line
   std::map<std::string, std::optional<Speed>> speeds_;
 };
 
@@ -238,13 +238,13 @@ SheetHeader find_sheet_header(const NextRow& next, const SheetOptions& options) 
   constexpr int kMostTitleRows = 50;
   constexpr int kMinHeaderScore = 2;
   SheetHeader best;
-  const auto worth = [](const HeaderReading& reading) { return reading.header_score * 2 + (reading.columns ? 1 : 0); };
+  const auto score = [](const HeaderReading& reading) { return reading.header_score * 2 + (reading.columns ? 1 : 0); };
   TableRow row;
   for (int count = 0; count < kMostTitleRows && next(row); ++count) {
     HeaderReading reading = read_header(row.cells, options.columns);
     // "leaf1" and "spine1" would pass for headings.
     const bool is_a_cable = reading.header_score < 3 && std::ranges::count_if(row.cells, has_digit) >= 4;
-    if (is_a_cable || reading.header_score < kMinHeaderScore || worth(reading) <= worth(best.reading)) continue;
+    if (is_a_cable || reading.header_score < kMinHeaderScore || score(reading) <= score(best.reading)) continue;
     best = {row, std::move(reading)};
   }
   // If --map gave only column numbers, there may be no header. A digit in the port column means the row is a cable.

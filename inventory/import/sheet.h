@@ -42,7 +42,7 @@ constexpr SheetField of_end(SheetField field_of_a, std::size_t end) {
   return static_cast<SheetField>(static_cast<std::size_t>(field_of_a) + end);
 }
 
-// --map: a heading, or a column's number from 1.
+// The columns that --map chose, each as a heading or as a number that counts from 1.
 using ColumnChoices = std::map<SheetField, std::string>;
 
 using SheetColumns = std::map<SheetField, std::size_t>;
@@ -67,7 +67,7 @@ constexpr std::string_view kFormulaWithoutValue = "#FORMULA";
 using NextRow = std::function<bool(TableRow&)>;
 
 struct SheetHeader {
-  TableRow row{};  // its line is 0 where the sheet has none
+  TableRow row{};  // its line is 0 if the sheet has no header
   HeaderReading reading{0, Error{"no header row has two device columns and two port columns; name them with --map "
                                  "a_device=HEADING, and a_port, b_device and b_port"}};
 };

@@ -15,8 +15,8 @@ struct Heading {
   std::size_t column = 0;
   std::optional<SheetField> content{};  // the a_ field, if each end has such a column
   std::optional<std::size_t> end{};
-  std::string kind{};  // such as "leaf" in "Leaf port"
-  bool is_of_a_host = false;
+  std::string kind{};         // such as "leaf" in "Leaf port"
+  bool is_of_a_host = false;  // it says NIC, HCA or adapter
   bool is_bare_name = false;  // such as "side_a_name", which may be a device or a port
 };
 
@@ -38,7 +38,7 @@ std::vector<std::string> words_of_heading(std::string_view heading) {
   return {words.begin(), words.end()};
 }
 
-void take_cable_trait(std::vector<std::string>& words, std::optional<SheetField>& content) {
+void take_cable_field(std::vector<std::string>& words, std::optional<SheetField>& content) {
   for (const SheetField trait : {SheetField::label, SheetField::plane, SheetField::status}) {
     if (std::erase(words, name_of(trait)) > 0) content = trait;
   }
@@ -74,7 +74,7 @@ Heading classify(std::size_t column, std::string_view text) {
   if (heading.end && !says_device && take({"type"})) heading.content = SheetField::a_type;
   if (!heading.end && !says_port && !says_device && heading.kind.empty()) {
     if (says_cable && words.empty() && !heading.content) heading.content = SheetField::label;
-    take_cable_trait(words, heading.content);
+    take_cable_field(words, heading.content);
   }
   if (!words.empty()) return {column};
   if (heading.content) return heading;

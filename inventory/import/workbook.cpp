@@ -53,6 +53,7 @@ CellPlace place_named(std::string_view name) {
   return place;
 }
 
+// Reads an .xlsx file, which is a ZIP archive of XML parts. Most cells refer to a table of shared strings.
 class Workbook {
  public:
   explicit Workbook(std::string_view bytes) {
@@ -117,7 +118,7 @@ class Workbook {
     return Error{"the workbook's cells expand to more than the limit of " + to_string(kMaxExpandedCells)};
   }
 
-  // `charge`, `put` and `fill_down` return whether the workbook is still within that limit.
+  // `charge` counts memory against kMaxExpandedCells. It, `put` and `fill_down` return false once that is exceeded.
   bool charge(std::size_t bytes) { return (expanded_ += bytes) <= kMaxExpandedCells.count; }
 
   bool put(std::string_view value, std::size_t column, TableRow& row) {

@@ -18,7 +18,7 @@ using Patterns = std::vector<std::string>;  // any one may match; * and ? are wi
 enum class IommuMode : std::uint8_t { off, passthrough, translated };
 constexpr auto enum_names(IommuMode /*tag*/) { return names("off", "passthrough", "translated"); }
 
-// How far apart a GPU and a NIC are, nearest first.
+// What a GPU and a NIC share, nearest first: a PCIe switch, a NUMA node, or only the host.
 enum class Proximity : std::uint8_t { pcie_switch, numa_node, elsewhere };
 constexpr auto enum_names(Proximity /*tag*/) { return names("switch", "node", "host"); }
 
@@ -43,7 +43,7 @@ struct NamedSlot {
 };
 
 struct Profile {
-  std::string name{};  // empty for the limits of hosts that name none
+  std::string name{};  // empty for the default limits, which apply to hosts without a profile
 
   struct {
     Count numa_nodes, cpus, dimms, max_corrected_errors;
@@ -102,7 +102,7 @@ struct Profile {
   bool is_named() const { return !name.empty(); }
   const Patterns& storage_dirs() const { return load.folders.empty() ? system.mounts : load.folders; }
 
-  // Calls `field(section, key, member...)` with the same member of each profile, in the order of a written file.
+  // Calls `field(section, key, member...)` for each key, in file order, with that key's member of every given profile.
   static void fields(auto&& field, auto&... profiles) {
 #define STARCTL_FIELD(section, key) field(#section, #key, profiles.section.key...)
     STARCTL_FIELD(cpu, numa_nodes);

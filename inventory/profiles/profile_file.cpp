@@ -13,8 +13,8 @@ std::string_view built_in_profiles();
 namespace {
 
 constexpr int kProfileVersion = 1;
-constexpr const char* kUnpinned = "any";
-constexpr std::size_t kLongestChain = 16;
+constexpr const char* kAnyValue = "any";
+constexpr std::size_t kMaxExtendsDepth = 16;
 
 Result<CounterLimit> read_entry(const std::string& key, std::string_view text, const CounterLimit& /*tag*/) {
   if (text == "0") return CounterLimit{key, 0};
@@ -37,13 +37,13 @@ concept MapEntry = requires(const T& entry) {
   read_entry("", "", entry);
 };
 
-bool unpins(const YamlSection& section, std::string_view key) {
-  return lowercase(trim(section.find(key)->text)) == kUnpinned;
+bool is_set_to_any(const YamlSection& section, std::string_view key) {
+  return lowercase(trim(section.find(key)->text)) == kAnyValue;
 }
 
 template <class T>
 void read_member(const YamlSection& section, std::string_view key, std::optional<T>& member) {
-  member = unpins(section, key) ? std::nullopt : section.parsed<T>(key, read_value<T>);
+  member = is_set_to_any(section, key) ? std::nullopt : section.parsed<T>(key, read_value<T>);
 }
 
 template <class T>
@@ -53,7 +53,7 @@ void read_member(const YamlSection& section, std::string_view key, std::vector<T
     if (value) member.push_back(*value);
     if (!value) section.complain(key, fmt::format("{}: {}", key, value.error().message));
   };
-  if (unpins(section, key)) return;
+  if (is_set_to_any(section, key)) return;
   if (section.find(key)->kind != YamlNode::Kind::scalar && section.find(key)->children.empty())
     section.complain(key, fmt::format("'{}' is empty; say 'any' to leave it open", key));
   if constexpr (MapEntry<T>) {
@@ -75,12 +75,12 @@ void emit_value(YAML::Emitter& out, const NamedSlot& slot) {
 
 template <class T>
 void emit_member(YAML::Emitter& out, const std::optional<T>& member) {
-  out << (member ? spell(*member) : kUnpinned);
+  out << (member ? spell(*member) : kAnyValue);
 }
 
 template <class T>
 void emit_member(YAML::Emitter& out, const std::vector<T>& member) {
-  if (member.empty()) return emit_text(out, kUnpinned);
+  if (member.empty()) return emit_text(out, kAnyValue);
   out << YAML::Flow << (MapEntry<T> ? YAML::BeginMap : YAML::BeginSeq);
   for (const T& value : member) emit_value(out, value);
   out << (MapEntry<T> ? YAML::EndMap : YAML::EndSeq);
@@ -100,7 +100,7 @@ std::vector<std::string> with_sections(std::vector<std::string> keys) {
   return keys;
 }
 
-Profile overlaid(Profile profile, const YamlSection& top) {
+Profile with_overrides(Profile profile, const YamlSection& top) {
   for (const auto& [name, keys] : keys_by_section()) {
     if (top.find(name) == nullptr) continue;
     const YamlSection section = top.section(*top.find(name), name, keys);
@@ -114,7 +114,6 @@ Profile overlaid(Profile profile, const YamlSection& top) {
   return profile;
 }
 
-// With a `base`, only the keys that differ from it are emitted.
 void emit_sections(YAML::Emitter& out, const Profile& profile, const Profile* base) {
   std::string_view open;
   Profile::fields(
@@ -128,7 +127,7 @@ void emit_sections(YAML::Emitter& out, const Profile& profile, const Profile* ba
   if (!open.empty()) out << YAML::EndMap;
 }
 
-// An entry may extend one above it.
+// Parses a file with several profiles. Each may extend an earlier one, and otherwise extends `root`.
 Result<Profiles> parse_collection(const std::string& file, std::string_view text, const Profile& root) {
   const auto tree = parse_yaml(file, text);
   if (!tree) return tree.error();
@@ -139,7 +138,7 @@ Result<Profiles> parse_collection(const std::string& file, std::string_view text
   for (const YamlNode& node : top.list("profiles")) {
     const YamlSection entry = top.section(node, "a profile", with_sections({"reference", "name", "extends"}));
     const auto base = profiles.find(entry.text("extends").value_or(""));
-    Profile profile = overlaid(base == profiles.end() ? root : base->second, entry);
+    Profile profile = with_overrides(base == profiles.end() ? root : base->second, entry);
     profile.name = entry.text("name").value_or("");
     profiles[entry.text("reference").value_or(profile.name)] = profile;
   }
@@ -152,10 +151,10 @@ const Profiles& built_in() {
   return profiles;
 }
 
-Result<Profile> load_link(const std::string& reference, const std::string& named_in, const FileReader& read,
-                          std::size_t depth) {
+Result<Profile> load_with_bases(const std::string& reference, const std::string& named_in, const FileReader& read,
+                                std::size_t depth) {
   if (built_in().contains(reference)) return built_in().at(reference);
-  if (depth > kLongestChain) return Error{fmt::format("{}: the profiles extend each other in a cycle", named_in)};
+  if (depth > kMaxExtendsDepth) return Error{fmt::format("{}: the profiles extend each other in a cycle", named_in)};
   const std::string dir = reference.starts_with('/') ? "" : dir_part(named_in);
   const bool is_file = contains(reference, "/") || reference.ends_with(".yaml") || reference.ends_with(".yml");
   const std::string file =
@@ -173,9 +172,9 @@ Result<Profile> load_link(const std::string& reference, const std::string& named
   Mistakes mistakes;
   const YamlSection top(file, *tree, "a profile", with_sections({"version", "name", "extends"}), mistakes);
   top.expect_version(kProfileVersion);
-  const auto base = load_link(top.text("extends").value_or(""), file, read, depth + 1);
+  const auto base = load_with_bases(top.text("extends").value_or(""), file, read, depth + 1);
   if (!base) return base;
-  Profile profile = overlaid(*base, top);
+  Profile profile = with_overrides(*base, top);
   profile.name = top.text("name").value_or("");
   if (profile.name.empty()) profile.name = reference;
   if (!mistakes.empty()) return mistakes.to_error();
@@ -198,7 +197,7 @@ const std::vector<Profile>& built_in_profiles() {
 }
 
 Result<Profile> load_profile(const std::string& reference, const std::string& named_in, const FileReader& read) {
-  return load_link(reference, named_in, read, 0);
+  return load_with_bases(reference, named_in, read, 0);
 }
 
 std::string write_profile(const Profile& profile, const Profile* base) {

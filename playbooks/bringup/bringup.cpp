@@ -29,7 +29,7 @@ struct Bringup {
   Progress& progress;
   bool has_changed = false;
 
-  // Returns a value if the bring-up ends here. Differences that must be fixed by hand are left to acceptance.
+  // Returns a value if the bring-up ends here. A setting that starctl cannot fix does not end it: acceptance checks it.
   std::optional<Result<BringupEnd>> configure(SettingStep until) {
     auto report = steps.configure(until);
     if (!report) return report.error();

@@ -7,7 +7,7 @@
 
 namespace starctl {
 
-// The commands that a bring-up consists of.
+// The steps of a bring-up. Each runs another starctl command, so the command line supplies them.
 struct BringupSteps {
   std::function<Result<ConfigureReport>(SettingStep until)> configure;
   std::function<Result<RunResult>()> check_cabling;

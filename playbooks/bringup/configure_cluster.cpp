@@ -99,13 +99,13 @@ class ClusterReader : public configure::SettingsReader {
         !PortReader(session_.fleet, inventory, session_.plan.scope, session_.facts)
              .read_devices(switches, ReadKind::health))
       return false;
-    std::vector<DeviceId> unasked;
+    std::vector<DeviceId> without_known_access;
     for (const DeviceId id : devices) {
       unanswered_.erase(id);
       if (!session_.facts[id].login) unanswered_.insert(id);
-      if (!unanswered_.contains(id) && !access_.contains(id)) unasked.push_back(id);
+      if (!unanswered_.contains(id) && !access_.contains(id)) without_known_access.push_back(id);
     }
-    const auto occupancy = read_occupancy(session_.fleet, inventory, unasked);
+    const auto occupancy = read_occupancy(session_.fleet, inventory, without_known_access);
     if (occupancy) access_.insert(occupancy->access.begin(), occupancy->access.end());
     return occupancy.has_value();
   }
@@ -134,18 +134,18 @@ class ClusterReader : public configure::SettingsReader {
     if (!read(devices)) return std::nullopt;
     auto findings = tuning_findings(devices);
     std::vector<Reading> readings;
-    std::vector<DeviceCommand> questions;
+    std::vector<DeviceCommand> commands;
     for (const DeviceId id : devices) {
       configure::Snapshot snapshot{intent_, session_.facts, id};
       if (access_.contains(id)) snapshot.access = access_.at(id);
       if (applied.contains(id)) snapshot.applied = applied.at(id);
-      if (auto steps = state_steps(snapshot, findings[id]); !steps.empty()) questions.push_back({id, std::move(steps)});
+      if (auto steps = state_steps(snapshot, findings[id]); !steps.empty()) commands.push_back({id, std::move(steps)});
       readings.push_back({std::move(snapshot), std::move(findings[id])});
     }
-    auto answers = run_steps(session_.fleet, intent_.inventory, questions, kTimeoutsToReadSettings, "reading settings");
+    auto answers = run_steps(session_.fleet, intent_.inventory, commands, kTimeoutsToReadSettings, "reading settings");
     std::size_t next = 0;
     for (auto& [snapshot, tuning, plan] : readings) {
-      const bool was_asked = next < questions.size() && questions[next].device == snapshot.id;
+      const bool was_asked = next < commands.size() && commands[next].device == snapshot.id;
       plan = plan_device(snapshot, was_asked ? std::move(answers[next++]) : std::vector<Captured>(), tuning);
     }
     return readings;

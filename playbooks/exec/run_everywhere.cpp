@@ -19,15 +19,15 @@ Result<std::vector<Target>> exec_targets(const RunRequest& request, Progress& pr
   const auto inventory = required_inventory(request.inventory);
   const auto devices = inventory ? select_devices(*inventory, request.selection) : inventory.error();
   if (!devices) return devices.error();
-  std::vector<std::string> passed_over;
+  std::vector<std::string> skipped;
   for (const DeviceId id : *devices) {
     const Device& device = (*inventory)[id];
     if (device.has_login()) targets.push_back(target_for(device));
-    if (!device.has_login()) passed_over.push_back(device.name);
+    if (!device.has_login()) skipped.push_back(device.name);
   }
   if (targets.empty()) return Error{"every selected device is only planned, or has no login"};
-  if (!passed_over.empty())
-    progress.warn({"skipped, because they are only planned or have no login: " + fold_host_set(passed_over)});
+  if (!skipped.empty())
+    progress.warn({"skipped, because they are only planned or have no login: " + fold_host_set(skipped)});
   return targets;
 }
 

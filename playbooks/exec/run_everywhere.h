@@ -10,7 +10,7 @@ Command as_root(Command command);
 // Runs the command on the selected devices. After an interruption, the results include those that did not finish.
 Result<FoldedResults> run_everywhere(const Command& command, const RunRequest& request, Progress& progress);
 
-// A command that exited with an error is a failure; one that could not be run to its end is incomplete.
+// A non-zero exit status on any device is a failure. Otherwise, a command that could not finish makes it incomplete.
 Overall overall_of(const FoldedResults& results);
 
 }  // namespace starctl

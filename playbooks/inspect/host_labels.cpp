@@ -97,14 +97,14 @@ TextsByHost texts_by_prefix(std::string_view text, std::size_t most_hosts) {
   TextsByHost texts = gather_by_host(text, most_hosts, [](std::string_view line) {
     return split_prefix(line.starts_with("pdsh@") || line.starts_with("clush: ") ? text_after(line, ": ") : line);
   });
-  // srun labels the lines of one job with its ranks, and only the first prints the settings.
+  // One nccl-tests job under `srun -l` is one output: the labels are ranks, and only the first prints the settings.
   if (std::ranges::count_if(texts.hosts, [](const HostText& each) { return contains(each.text, "nThread "); }) == 1 &&
       std::ranges::all_of(texts.hosts,
                           [](const HostText& each) { return parse_number<unsigned>(each.host).has_value(); }))
     return {};
-  // If many lines have no prefix, most of the apparent prefixes are keys in the output and not host names.
-  const std::size_t bare = count_nonblank_lines(texts.rest);
-  if (bare * 5 <= count_nonblank_lines(text)) return texts;
+  // If over a fifth of the lines have no prefix, most prefixes are keys in the output. Accept only typical host names.
+  const std::size_t unlabelled = count_nonblank_lines(texts.rest);
+  if (unlabelled * 5 <= count_nonblank_lines(text)) return texts;
   texts = gather_by_host(text, most_hosts, [](std::string_view line) {
     const LabelledLine labelled = split_prefix(line);
     return looks_like_a_host(labelled.host) ? labelled : LabelledLine();

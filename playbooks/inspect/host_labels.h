@@ -10,7 +10,7 @@ namespace starctl {
 // Whether the word is like "mlx5_0", "eth1" or "GPU3".
 bool names_a_device(std::string_view word);
 
-// For a word that could also be a title or a key. It counts as a host name only if it contains a digit.
+// Whether the word is like gpu01 or an IPv4 address. It needs a digit, so that titles and keys do not match.
 bool looks_like_a_host(std::string_view word);
 
 // Returns "gpu01" for "logs/gpu01/dmesg.txt" or "gpu01.log", or an empty text if no part looks like a host name.
@@ -22,11 +22,11 @@ struct HostText {
 };
 
 struct TextsByHost {
-  std::vector<HostText> hosts{};  // none where the lines have no such labels
+  std::vector<HostText> hosts{};  // empty if no line has a host label
   std::string rest{};             // the lines that name no host
 };
 
-// These two functions stop once they have found one host more than `most_hosts`.
+// The two functions below stop splitting once they have found more than `most_hosts` hosts.
 
 // Splits by the prefixes of pdsh, clush, `srun -l`, `parallel --tag`, `grep -H` and `kubectl logs --prefix`.
 TextsByHost texts_by_prefix(std::string_view text, std::size_t most_hosts);

@@ -21,7 +21,7 @@ struct OutputGroup {
   std::vector<const PastedOutput*> outputs{};
 };
 
-// The facts can contain only one output per subject, so a host's second output is judged in a second round.
+// A host's facts have room for one output on each subject. So a second output on a subject is judged in another round.
 using OutputGroups = std::map<const PastedHost*, OutputGroup>;
 
 std::vector<OutputGroups> rounds_of(const std::vector<PastedHost>& hosts) {
@@ -119,14 +119,14 @@ Result<std::vector<Finding>> judge_paste(const Paste& paste, const Profile& prof
         findings.push_back(std::move(finding));
     }
   }
-  const CheckSpec& whole = find_check("input.complete")->spec;
+  const CheckSpec& spec = find_check("input.complete")->spec;
   const auto add_gap = [&](const std::string& host, const std::string& observed, const char* remedy) {
-    findings.push_back({.check = std::string(whole.id),
+    findings.push_back({.check = std::string(spec.id),
                         .device = host,
-                        .expected = std::string(whole.summary),
+                        .expected = std::string(spec.summary),
                         .observed = observed,
                         .remedy = remedy,
-                        .spec = &whole});
+                        .spec = &spec});
   };
   std::set<std::string_view> silent;  // hosts with no known output; a finding already quotes them
   for (const PastedHost& host : paste.hosts) {

@@ -50,7 +50,7 @@ std::string label_of(const Reading<NcclTestResults>& reading) {
   return fold_host_set({reading.value.hosts.begin(), reading.value.hosts.end()});
 }
 
-// `into` is the member that the value becomes, or a function that stores it.
+// Defines one kind of output. `into` is the member of DeviceFacts that gets the value, or a function that stores it.
 template <class T, class Into>
 PasteKind kind(std::string_view name, PasteSubject subject, Reader<T> read, Into into) {
   return {name, [=](std::string_view text) -> std::optional<PastedOutput> {
@@ -194,7 +194,7 @@ bool are_ignored(const std::vector<std::string_view>& lines, std::string_view ou
   });
 }
 
-// Another command's output may be joined to one that is read, with no prompt between them.
+// Another command's output may follow a recognised one with no prompt between them. Notes it if it may hide a fault.
 void note_joined_text(std::string_view output, std::span<const PastedOutput> read, PastedHost& host) {
   const bool has_log = std::ranges::count(read, PasteSubject::kernel, &PastedOutput::subject) > 0;
   const bool is_only_a_log = has_log && read.size() == 1;
@@ -210,14 +210,14 @@ void note_joined_text(std::string_view output, std::span<const PastedOutput> rea
 
 // Records the commands that failed in one output, and the text that no reader used. `read` is what was recognised.
 void note_gaps(std::string_view output, std::span<const PastedOutput> read, PastedHost& host) {
-  constexpr std::size_t kLongestComplaint = 6;
+  constexpr std::size_t kMaxLinesOfAnError = 6;
   const auto lines = split_lines(trim(output));
   if (lines.empty()) return;
   host.last_output_line = quote_of(lines.back());
   const bool has_gpus = std::ranges::count(read, PasteSubject::gpus, &PastedOutput::subject) > 0;
   for (const auto whole : lines) {
     const auto line = trim(whole);
-    if (line.starts_with("ibpanic:") || (read.empty() && lines.size() <= kLongestComplaint && is_command_error(line)))
+    if (line.starts_with("ibpanic:") || (read.empty() && lines.size() <= kMaxLinesOfAnError && is_command_error(line)))
       return host.failures.push_back(quote_of(line));
     if ((!has_gpus && reports_broken_gpu(line)) || (read.empty() && reports_any_error(line)))
       return host.unread.push_back({quote_of(line), read.empty() ? lines.size() : 1, true});
@@ -239,9 +239,9 @@ class PasteReader {
     Paste paste;
     if (std::ranges::none_of(hosts_, has_outputs)) return paste;
     // With a single host, its prompts only show where the text was copied from, so its name is dropped.
-    const bool is_of_one = std::ranges::count_if(hosts_, std::not_fn(is_incidental)) == 1;
+    const bool has_one_host = std::ranges::count_if(hosts_, std::not_fn(is_incidental)) == 1;
     for (PastedHost& host : hosts_) {
-      if (is_of_one && !host.is_listed) host.name.clear();
+      if (has_one_host && !host.is_listed) host.name.clear();
       if (is_incidental(host)) {
         for (const auto& failure : host.failures) host.unread.push_back({failure, 1, true});
       }

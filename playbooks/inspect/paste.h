@@ -36,8 +36,8 @@ struct PastedOutput {
   PasteSubject subject{};
   std::string label;  // its heading, or what it measured, such as a NIC's name; may be blank
   FactTree tree;
-  std::string cut_short;
-  std::function<void(DeviceFacts&)> add_to;
+  std::string cut_short;                     // why the output is incomplete; empty if it is complete
+  std::function<void(DeviceFacts&)> add_to;  // stores what was parsed in a host's facts
 };
 
 struct PastedHost {
@@ -50,11 +50,11 @@ struct PastedHost {
 };
 
 struct Paste {
-  std::vector<PastedHost> hosts{};  // none where nothing is recognised
+  std::vector<PastedHost> hosts{};  // empty if nothing is recognised
   std::vector<UnreadText> unread{};
 };
 
-// Fails only for text that is over a limit.
+// Splits pasted terminal text into each host's command outputs, and parses them. Fails only if it is over a size limit.
 Result<Paste> read_paste(std::string_view text);
 
 std::vector<std::string> paste_kinds();

@@ -58,7 +58,7 @@ std::vector<std::string> split_json_objects(std::string_view text) {
 
 bool is_first_line(std::string_view line, std::string_view start) {
   if (!trim(line).starts_with(start)) return false;
-  // A matrix's first row starts as its heading does.
+  // In `nvidia-smi topo -m`, both the heading and the first row start with GPU0. Only the heading continues with GPU1.
   return start != "GPU0" || trim(trim(line).substr(start.size())).starts_with("GPU1");
 }
 
@@ -83,7 +83,7 @@ std::string_view device_introduced_by(std::string_view line) {
   return matches_wildcard(first, "*??:??.?") && parse_pci_address(first) && contains(line, ": ") ? first : "";
 }
 
-// A host lists each of its devices once, so the same name again belongs to the next list.
+// A host lists each of its devices once, so a name that repeats starts the next output.
 Cuts repeated_devices(std::string_view text) {
   Cuts cuts;
   std::set<std::string_view> listed;

@@ -33,8 +33,8 @@ class NcclTestsComments {
   }
 
  private:
-  bool is_within_ = false;
-  bool has_run_ = false;
+  bool is_within_ = false;  // between the start and the end of an nccl-tests run
+  bool has_run_ = false;    // the last comment line belonged to nccl-tests
 };
 
 struct SectionHeading {
@@ -43,7 +43,7 @@ struct SectionHeading {
   std::size_t lines = 1;
 };
 
-bool is_rule(std::string_view line) {
+bool is_separator_line(std::string_view line) {
   return line.size() >= 10 && line.find_first_not_of("-=:#*") == std::string_view::npos;
 }
 
@@ -52,11 +52,11 @@ SectionHeading heading_for(std::string_view word, std::size_t lines) {
   return {std::string(host.empty() ? word : host), !host.empty(), lines};
 }
 
-// dshbak and `clush -b` print a set of hosts between two rules. `more` prints a file's name in the same way.
-std::optional<SectionHeading> heading_between_rules(const Lines& lines, std::size_t at) {
-  if (at + 2 >= lines.size() || !is_rule(lines[at]) || lines[at + 2] != lines[at]) return std::nullopt;
+// dshbak and `clush -b` print a set of hosts between two lines of dashes. `more` frames a file's name in a similar way.
+std::optional<SectionHeading> heading_between_separators(const Lines& lines, std::size_t at) {
+  if (at + 2 >= lines.size() || !is_separator_line(lines[at]) || lines[at + 2] != lines[at]) return std::nullopt;
   const auto word = trim(lines[at + 1].substr(0, lines[at + 1].find(" (")));
-  if (word.empty() || contains(word, " ") || is_rule(word)) return std::nullopt;
+  if (word.empty() || contains(word, " ") || is_separator_line(word)) return std::nullopt;
   const bool is_of_dshbak = lines[at].starts_with('-') && !names_a_device(word) && expand_host_set(word);
   return is_of_dshbak ? SectionHeading{std::string(word), true, 3} : heading_for(word, 3);
 }
@@ -125,7 +125,7 @@ std::string columns_in_prompt(std::string_view line) {
   return fields.empty() ? "" : replace_all(replace_all(replace_all(fields, "\"", ""), "'", ""), ",", ", ") + "\n";
 }
 
-// A filter may correctly print nothing, so a command with a filter is ignored.
+// Returns the command at a prompt. One with grep, a pipe or a redirection may rightly print nothing, and is ignored.
 std::string_view plain_command_of(std::string_view prompt) {
   const auto command = trim(prompt.substr(std::min(prompt.find_first_of("$#%>"), prompt.size() - 1) + 1));
   return command.find_first_of("|>") != std::string_view::npos || contains(command, "grep") ? "" : command;
@@ -179,7 +179,7 @@ class SectionSplitter {
   }
 
   std::optional<SectionHeading> heading_at(std::size_t at) {
-    if (auto heading = heading_between_rules(lines_, at)) return heading;
+    if (auto heading = heading_between_separators(lines_, at)) return heading;
     if (auto heading = heading_in(trim(lines_[at]))) return heading;
     if (section_.text.empty() && !in_list_of_names_) in_list_of_names_ = starts_a_list_of_names(lines_, at);
     const auto name = in_list_of_names_ ? bare_name_in(lines_[at]) : "";

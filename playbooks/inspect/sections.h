@@ -15,8 +15,8 @@ struct PasteSection {
   std::string text{};
 };
 
-// A heading that names a host also produces a section without text. So does a host that prints nothing for a command
-// that other hosts answer.
+// Calls `handle` for each section. A section without text announces a host that should have output. Either a heading
+// names that host, or it printed nothing for a command that printed something elsewhere.
 void for_each_section(std::string_view text, const std::function<void(const PasteSection&)>& handle);
 
 }  // namespace starctl

@@ -14,13 +14,14 @@
 namespace starctl {
 namespace {
 
-// Separate networks form one plane if they have the same transport and speed, as the rails of a rail-only fabric do.
+// Groups the cables into planes, and names the largest `compute`. Unconnected networks form one plane if they have the
+// same transport and speed, as the rails of a rail-only fabric do.
 void name_planes(const Inventory& known, const ClusterFacts& facts, Listing& listing) {
   const auto is_switch = [&](const Port& end) {
     const ListedDevice& device = listing[end.device];
     return device.is_switch.value_or(device.role != Role::host);
   };
-  const auto anchor_of = [&](const ListedCable& cable) {
+  const auto switch_of = [&](const ListedCable& cable) {
     return index_of(cable.ends.at(is_switch(cable.ends[0]) ? 0 : 1).device);
   };
   const auto has_rdma = [&](const Port& end) {
@@ -37,16 +38,16 @@ void name_planes(const Inventory& known, const ClusterFacts& facts, Listing& lis
   std::map<std::size_t, Kind> kinds;
   for (const ListedCable& cable : listing.cables) {
     Kind& kind =
-        kinds.try_emplace(networks.find(anchor_of(cable)), Kind{Transport::ethernet, std::nullopt}).first->second;
+        kinds.try_emplace(networks.find(switch_of(cable)), Kind{Transport::ethernet, std::nullopt}).first->second;
     kind.second = std::max(kind.second, cable.speed);
-    if (listing.devices[anchor_of(cable)].os == Os::infiniband) kind.first = Transport::infiniband;
+    if (listing.devices[switch_of(cable)].os == Os::infiniband) kind.first = Transport::infiniband;
     if (kind.first == Transport::ethernet && (has_rdma(cable.ends[0]) || has_rdma(cable.ends[1])))
       kind.first = Transport::roce;
   }
   std::map<Kind, std::size_t> sizes;
-  for (const ListedCable& cable : listing.cables) ++sizes[kinds.at(networks.find(anchor_of(cable)))];
+  for (const ListedCable& cable : listing.cables) ++sizes[kinds.at(networks.find(switch_of(cable)))];
   for (ListedCable& cable : listing.cables) {
-    const Kind& kind = kinds.at(networks.find(anchor_of(cable)));
+    const Kind& kind = kinds.at(networks.find(switch_of(cable)));
     const auto rank = std::ranges::count_if(sizes, [&](const auto& other) {
       return std::pair(other.second, other.first) > std::pair(sizes.at(kind), kind);
     });
@@ -75,9 +76,9 @@ class Discoverer {
   Result<Discovery> run(const std::vector<DeviceId>& start) {
     const auto recovered =
         options_.state_dir.empty() ? std::vector<std::string>() : recover(fleet_, reached_, options_.state_dir);
-    bool going = read(start) && hear_hosts(start);
-    for (int tier = 0; going && tier < options_.depth; ++tier) going = read(new_switches());
-    if (!going) return Error{"the discovery was interrupted", "", ErrorKind::cancelled};
+    bool is_running = read(start) && listen_for_lldp(start);
+    for (int tier = 0; is_running && tier < options_.depth; ++tier) is_running = read(new_switches());
+    if (!is_running) return Error{"the discovery was interrupted", "", ErrorKind::cancelled};
     Listing listing = listing_so_far();
     listing.notes.insert(listing.notes.begin(), recovered.begin(), recovered.end());
     listing.is_partial = listing.is_partial || facts_.interference;
@@ -113,7 +114,7 @@ class Discoverer {
   }
 
   // Hosts without an LLDP daemon listen on every physical port that has a link.
-  bool hear_hosts(const std::vector<DeviceId>& devices) {
+  bool listen_for_lldp(const std::vector<DeviceId>& devices) {
     std::map<DeviceId, std::vector<std::string>> interfaces;
     for (const DeviceId host : devices) {
       const auto& readings = facts_[host].readings;
@@ -202,7 +203,7 @@ class Discoverer {
     }
   }
 
-  // A subnet's scan shows its switches without a login.
+  // Notes the switches that were not logged in to. InfiniBand switches need no login, because a subnet scan shows them.
   void note_unvisited_switches(Listing& listing) const {
     for (const ListedDevice& device : listing.devices) {
       const auto known = reached_.find_device(device.name);

@@ -10,12 +10,12 @@
 namespace starctl {
 
 struct DiscoveryOptions {
-  Millis listen{35'000};
+  Millis listen{35'000};              // for LLDP, which most switches send every 30 s
   int depth = 3;                      // tiers of switches to log in to
   std::vector<std::string> follow{};  // patterns for the switches that may be logged in to; empty for all
   NodeNames node_names{};
   bool local = false;
-  std::string state_dir{};  // of the journal; blank for none
+  std::string state_dir{};  // the journal's directory; empty for none
 };
 
 struct Discovery {

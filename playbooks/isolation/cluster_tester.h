@@ -15,10 +15,10 @@ Result<LiveState> read_live_state(Session& session, const Part& part);
 // Runs a full sweep on new flows. Only cables and switches are kept as culprits.
 Symptoms sweep_for_symptoms(ProbeSession& probes, const TelemetrySample& sample);
 
-// Uses the flows of the last sweep, so the result must not outlive them.
+// The result uses the flows of the last sweep, so destroy it before the next sweep.
 OutageWatch prepare_outage_watch(ProbeSession& probes, const Part& part);
 
-// Returns early only on an outage. It waits even with nothing to probe, because routes need that time to converge.
+// Waits for `time`, or returns an outage at once. It waits even with nothing to probe, so that routes can converge.
 std::optional<std::string> watch_for(Millis time, std::optional<OutageWatch>& watch, Fleet& fleet);
 
 // Takes each measurement for `isolate` and `restore` by reading and probing the live cluster.

@@ -14,12 +14,12 @@ constexpr std::size_t kMaxLeafPairs = 64;
 constexpr std::size_t kFlowsPerLeafPair = 4;
 constexpr std::size_t kDetourAttempts = 8;
 constexpr PacketCount kOutageBurstPackets = 2;
-constexpr std::uint32_t kOutageBurstRate = 4000;
+constexpr std::uint32_t kOutageBurstRate = 4000;  // packets per second
 
 struct FlowsBetween {
-  std::vector<FlowId> crossing{};
-  std::vector<FlowId> avoiding{};
-  bool is_affected = false;  // a flow may cross the part, or one of the two leaves loses a cable with it
+  std::vector<FlowId> crossing{};  // certain to cross the part that is being isolated
+  std::vector<FlowId> avoiding{};  // all other flows
+  bool is_affected = false;        // a flow may cross the part, or one of the two leaves loses a cable with it
 };
 
 // A flow that has sent probes is judged by its last round. Any other flow is judged by its trace.
@@ -46,9 +46,9 @@ std::map<std::pair<DeviceId, DeviceId>, FlowsBetween> flows_between_leaves(const
   const auto listed = cables_lost_with(inventory, part);
   if (listed.empty()) return {};
   const std::set<CableId> lost(listed.begin(), listed.end());
-  std::set<DeviceId> beside;
+  std::set<DeviceId> cable_owners;
   for (const CableId cable : lost)
-    beside.insert({inventory.device_at(ends_of(cable)[0]), inventory.device_at(ends_of(cable)[1])});
+    cable_owners.insert({inventory.device_at(ends_of(cable)[0]), inventory.device_at(ends_of(cable)[1])});
   std::map<std::pair<DeviceId, DeviceId>, FlowsBetween> pairs;
   for (const FlowId id : working_flows(inventory, facts, routes)) {
     const TracedFlow& flow = facts.sweep.flows.at(id);
@@ -56,11 +56,11 @@ std::map<std::pair<DeviceId, DeviceId>, FlowsBetween> flows_between_leaves(const
     const DeviceId to = inventory.device_at(peer_of(flow.to));
     if (from == to || lost.contains(cable_of(flow.from)) || lost.contains(cable_of(flow.to))) continue;
     const double share = share_through(inventory, routes.paths.at(id), part);
-    // A subnet manager may take many seconds to move routes, and always finds a path where there is one.
+    // Skip InfiniBand flows that may cross the part: the subnet manager finds any path, but may need many seconds.
     if (share > 0 && inventory.plane_of(flow.from).transport == Transport::infiniband) continue;
     FlowsBetween& pair = pairs[{from, to}];
     (share > kCertainShare ? pair.crossing : pair.avoiding).push_back(id);
-    pair.is_affected = pair.is_affected || share > 0 || beside.contains(from) || beside.contains(to);
+    pair.is_affected = pair.is_affected || share > 0 || cable_owners.contains(from) || cable_owners.contains(to);
   }
   std::erase_if(pairs, [](const auto& entry) { return !entry.second.is_affected; });
   return pairs;
@@ -74,9 +74,9 @@ void trace_detours(const SweepScope& sweep_scope, const ClusterFacts& facts, Pro
   for (const auto& [leaves, known] : pairs) {
     if (!known.avoiding.empty() || flows.size() >= kMaxLeafPairs * kDetourAttempts) continue;
     for (std::size_t i = 0; i < kDetourAttempts; ++i) {
-      const TracedFlow& like = facts.sweep.flows.at(known.crossing[i % known.crossing.size()]);
-      flows.push_back(
-          {like.from, like.to, sweep_scope.topology_of(like.from).switches_between(like.from, like.to).value_or(0)});
+      const TracedFlow& model = facts.sweep.flows.at(known.crossing[i % known.crossing.size()]);
+      flows.push_back({model.from, model.to,
+                       sweep_scope.topology_of(model.from).switches_between(model.from, model.to).value_or(0)});
     }
   }
   if (!flows.empty()) prober.trace(flows);

@@ -11,7 +11,7 @@ namespace starctl {
 // a packet for longer than routes should take to converge.
 class OutageWatch {
  public:
-  // `facts` must grow with what the prober records.
+  // `facts` must be the object that receives the prober's records, because each burst's counts are read from it.
   OutageWatch(const SweepScope& sweep_scope, const ClusterFacts& facts, const Routes& routes, Prober& prober,
               const Part& part);
 

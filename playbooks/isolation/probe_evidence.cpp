@@ -7,7 +7,8 @@
 namespace starctl {
 namespace {
 
-// That no probe crossed a cable means something only if probes did pass between its lower device and the tier above.
+// A cable that no probe crossed counts as unused only if probes did use another uplink of its lower device. For a
+// host's cable, the host must also have been able to probe from that port.
 bool could_have_been_used(const Inventory& inventory, const ClusterFacts& facts, const Routes& routes,
                           const std::set<PortId>& entered, PortId lower) {
   if (inventory.owner(lower).is_host()) {

@@ -27,7 +27,7 @@ Result<std::set<Guard>> parse_overrides(const ServiceRequest& asked) {
   return guards;
 }
 
-// If `inventory` is empty, it is set to the run's own. Otherwise the safety checks use the one that was given.
+// Returns the isolations that a stored run's verdict calls for. If `inventory` is empty, it is set to the run's own.
 Result<std::vector<IsolationRequest>> requests_of_run(const std::string& dir, std::optional<Inventory>& inventory) {
   auto stored = read_run(dir);
   if (!stored) return stored.error();

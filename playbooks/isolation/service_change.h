@@ -13,7 +13,7 @@ struct ServiceRequest {
   std::vector<std::string> overrides;
   std::string reason;
   bool all = false;
-  bool announces_notes = false;  // the reports' notes will not be shown as text, so announce those on other parts
+  bool announces_notes = false;  // with --json or --quiet: print the notes on other parts as progress messages
 };
 
 // Isolates or restores the targets, or the parts that the verdict of the run in --from names.

@@ -33,8 +33,8 @@ Result<SlurmAnswer> ask_slurm(Pool& pool, const std::string& id, const std::stri
 }
 
 Outcome add_signatures(std::vector<std::string> files, const std::string& inventory, JobEvidence& evidence) {
-  const std::string usual = inventory.empty() ? "" : file_beside_inventory(inventory, "signatures.yaml");
-  if (access(usual.c_str(), F_OK) == 0) files.push_back(usual);
+  const std::string default_file = inventory.empty() ? "" : file_beside_inventory(inventory, "signatures.yaml");
+  if (access(default_file.c_str(), F_OK) == 0) files.push_back(default_file);
   for (const auto& file : files) {
     const auto text = read_input_file(file);
     if (!text) return text.error();
@@ -96,8 +96,8 @@ Result<std::string> read_probe_file(const std::string& path) {
   constexpr std::size_t kMostLines = 4'000'000;
   auto bytes = read_file(path == "-" ? "/dev/stdin" : path, kLargest);
   if (!bytes) return bytes;
-  const auto returns = contains(*bytes, "\r") ? std::ranges::count(*bytes, '\r') : 0;
-  if (std::max(count_newlines(*bytes), static_cast<std::size_t>(returns)) > kMostLines)
+  const auto carriage_returns = contains(*bytes, "\r") ? std::ranges::count(*bytes, '\r') : 0;
+  if (std::max(count_newlines(*bytes), static_cast<std::size_t>(carriage_returns)) > kMostLines)
     return Error{fmt::format("{} is over the limit of {}", path, counted(kMostLines, "line")),
                  "Give the probes of a shorter period."};
   return bytes;

@@ -12,7 +12,7 @@ namespace starctl {
 
 namespace {
 
-constexpr std::size_t kHostsAskedForRas = 2;  // any one host reports on the whole job
+constexpr std::size_t kHostsAskedForRas = 2;  // for NCCL's RAS status; any one host reports on the whole job
 constexpr Millis kTimeToWriteADump{2000};
 constexpr int kDumpReadAttempts = 4;
 constexpr const char* kRemoteLogItem = "job.log";
@@ -44,7 +44,8 @@ class JobCapturer {
  private:
   using AwaitedDumps = std::map<std::uint32_t, std::vector<std::string>>;  // the possible paths, by process ID
 
-  // The job's first host writes its log, perhaps to a disk that is not mounted on this machine.
+  // The job's first host writes its log, perhaps to a disk that this machine does not mount. The script fetches it. Of
+  // a log over 20 MB, it takes the first 8 MB and the last 12 MB.
   void add_remote_logs(std::vector<CaptureItem>& items) const {
     for (const auto& path : slurm_logs_) {
       if (access(path.c_str(), R_OK) == 0) continue;

@@ -137,8 +137,8 @@ Result<planner::Background> measure_load(Session& session, Millis sample) {
   return load;
 }
 
-// A job that follows the earlier plan is part of the measured load. Subtract it, so that it does not avoid itself.
-void take_out_own_load(const Inventory& inventory, const std::vector<planner::Flow>& flows, planner::Background& load) {
+// If the job already runs on the earlier plan, the measured load includes it. Subtract it, or it would avoid itself.
+void subtract_own_load(const Inventory& inventory, const std::vector<planner::Flow>& flows, planner::Background& load) {
   std::map<PortId, double> flows_from;
   for (const planner::Flow& flow : flows) ++flows_from[flow.from];
   const planner::Background measured = load;
@@ -239,7 +239,7 @@ Result<planner::PathPlan> plan_paths(Session& session, const planner::Job& plann
     auto idle = plan.flows;
     for (planner::Flow& flow : idle) flow.routes.assign(1, {});
     plan.measured_stddev = planner::load_of(inventory, job, idle, planner::Routes::by_chance, *load).uplink_stddev;
-    take_out_own_load(inventory, plan.flows, *load);
+    subtract_own_load(inventory, plan.flows, *load);
   }
   planner::balance(inventory, plan.flows, *load);
   plan.by_chance = planner::load_of(inventory, job, plan.flows, planner::Routes::by_chance, *load);

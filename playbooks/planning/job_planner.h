@@ -19,13 +19,12 @@ struct PlacedJob {
 Result<PlacedJob> place_job(Inventory inventory, const Selection& selection, const std::string& journal_dir,
                             std::size_t count, planner::LostRails lost_rails);
 
-// Fails if paths cannot be planned for this many hosts.
 Outcome check_host_count(Collective collective, std::size_t hosts);
 
 // The hosts in ring order. An earlier plan keeps its order, without the hosts that are no longer in service.
 std::vector<DeviceId> ring_for(const PlacedJob& placed, const std::optional<TrafficPlan>& earlier);
 
-// Every design is calculated for as many hosts as the smallest has, so that all carry the same traffic.
+// Calculates each design's link load. All use the host count of the smallest, so that they carry the same traffic.
 Result<std::vector<planner::DesignFigures>> compare_designs(std::vector<PlacedJob> jobs, Collective collective,
                                                             std::size_t tries);
 
@@ -37,9 +36,9 @@ struct PathRequest {
   Collective collective = Collective::all_reduce;
   DataTransport carrier = DataTransport::verbs;
   UdpPort tcp_port = 0;
-  std::uint32_t tries = 0;  // source ports for each flow
-  Millis sample{};          // of the ports' counters
-  std::optional<TrafficPlan> earlier{};
+  std::uint32_t tries = 0;               // how many source ports to try for each flow
+  Millis sample{};                       // how long to measure the existing load; 0 to skip that
+  std::optional<TrafficPlan> earlier{};  // from --plan; as few of its flows as possible are moved
 };
 
 Result<planner::PathPlan> plan_paths(Session& session, const planner::Job& planned, const std::vector<DeviceId>& hosts,

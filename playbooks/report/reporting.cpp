@@ -68,7 +68,7 @@ RunSummary summary_of(const RunPlan& plan, const RunResult& result) {
   return summary;
 }
 
-RunReport dated(RunMerger& merger) {
+RunReport finished_report(RunMerger& merger) {
   RunReport report = std::move(merger).finish();
   report.written = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
   report.starctl_version = STARCTL_VERSION;
@@ -85,7 +85,7 @@ Outcome write_or_remove(const std::string& file, std::string_view content) {
 struct RunToRead {
   bool has_valid_date = true;  // misdated runs sort as the oldest
   std::string started;
-  std::filesystem::file_time_type made;  // two runs may start within one second
+  std::filesystem::file_time_type made;  // of the manifest; orders runs that started in the same second
   bool is_compared_with = false;
   std::string dir;
   auto operator<=>(const RunToRead&) const = default;
@@ -96,22 +96,22 @@ struct RunsToRead {
   std::set<RunToRead, std::greater<>> beside;  // diagnoses of logs or recorded probes, which have no stages to merge
 };
 
-// A run is misdated if its start time is in the future. After that time has passed, its files still reveal it: they are
-// older than its start time, and older than the files of a run that it claims to follow. Copying runs cannot cause
-// both.
+// A run is misdated if a wrong clock gave it a start time in the future. After that time has passed, two signs remain.
+// Its files are older than its start time. They are also older than the files of a run with an earlier start time. Both
+// signs are required, because copying runs can cause one of them but not both.
 bool is_misdated(const RunToRead& run, const std::vector<RunToRead>& all) {
-  constexpr std::chrono::minutes kClocksDiffer{1};
-  constexpr std::chrono::seconds kFileTimesRound{2};
+  constexpr std::chrono::minutes kAllowedClockSkew{1};
+  constexpr std::chrono::seconds kFileTimeResolution{2};
   const auto started = parse_time(run.started).value_or(std::chrono::sys_seconds());
-  if (started > std::chrono::system_clock::now() + kClocksDiffer) return true;
-  return started > std::chrono::file_clock::to_sys(run.made) + kFileTimesRound &&
+  if (started > std::chrono::system_clock::now() + kAllowedClockSkew) return true;
+  return started > std::chrono::file_clock::to_sys(run.made) + kFileTimeResolution &&
          std::ranges::any_of(
              all, [&](const RunToRead& other) { return other.started < run.started && other.made > run.made; });
 }
 
-Result<RunsToRead> readings_for(const ReportRequest& request) {
+Result<RunsToRead> runs_to_read(const ReportRequest& request) {
   namespace fs = std::filesystem;
-  RunsToRead readings;
+  RunsToRead to_read;
   std::set<fs::path> seen;
   std::vector<RunToRead> all;
   std::vector<bool> is_offline;
@@ -132,15 +132,15 @@ Result<RunsToRead> readings_for(const ReportRequest& request) {
     if (all[i].is_compared_with && !all[i].has_valid_date)
       return Error{
           fmt::format("--compare: {} is dated in the future, so it is not known to be the older run", all[i].dir)};
-    (is_offline[i] ? readings.beside : readings.newest_first).insert(all[i]);
+    (is_offline[i] ? to_read.beside : to_read.newest_first).insert(all[i]);
   }
   if (request.runs.empty())
     return Error{"a run directory is needed", "Each run prints its directory on its last line."};
-  if (readings.newest_first.size() == (request.compared_with.empty() ? 0U : 1U))
-    readings.newest_first.insert(readings.beside.extract(readings.beside.begin()));
-  if (readings.newest_first.begin()->is_compared_with)
+  if (to_read.newest_first.size() == (request.compared_with.empty() ? 0U : 1U))
+    to_read.newest_first.insert(to_read.beside.extract(to_read.beside.begin()));
+  if (to_read.newest_first.begin()->is_compared_with)
     return Error{fmt::format("--compare: {} is not older than the newest run", request.compared_with)};
-  return readings;
+  return to_read;
 }
 
 void note_private_words(const RunPlan& plan, const ClusterFacts& facts, const RunResult& result, PrivateWords& words) {
@@ -212,13 +212,13 @@ Outcome finish_run_dir(const RunPlan& plan, const RunResult& result, std::vector
   summary.integrity = Integrity::intact;
   RunMerger merger(plan.inventory);
   merger.add({std::move(summary), plan.inventory, plan.scope, result, std::move(assets)}, false);
-  return write_or_remove(fmt::format("{}/{}", result.dir, kReportFile), report_as_html(dated(merger)));
+  return write_or_remove(fmt::format("{}/{}", result.dir, kReportFile), report_as_html(finished_report(merger)));
 }
 
 Result<RunReport> report_stored_runs(const ReportRequest& request) {
-  const auto readings = readings_for(request);
-  if (!readings) return readings.error();
-  const auto& runs = readings->newest_first;
+  const auto to_read = runs_to_read(request);
+  if (!to_read) return to_read.error();
+  const auto& runs = to_read->newest_first;
   std::unique_ptr<RunMerger> merger;
   std::string cluster;
   PrivateWords words;
@@ -238,9 +238,9 @@ Result<RunReport> report_stored_runs(const ReportRequest& request) {
       merger->add(run->taken(), &each != &*runs.rbegin());
     }
   }
-  RunReport report = dated(*merger);
+  RunReport report = finished_report(*merger);
   auto all = report.runs;
-  for (const RunToRead& each : readings->beside) {
+  for (const RunToRead& each : to_read->beside) {
     const auto run = rejudge(each, "", request.redacts ? &words : nullptr);
     if (!run) return run.error();
     add_offline_diagnosis(run->summary, run->result, report);

@@ -29,8 +29,7 @@ std::vector<std::string> inventory_files() {
   return {fmt::format("{}/{}", kInventoryDir, kClusterFile), fmt::format("{}/{}", kInventoryDir, kCablesFile)};
 }
 
-// The seal leaves out the report, which can be written again, the log, which is still being written, and any files that
-// a user has added.
+// The seal leaves out files that a user added, the report (it can be written again) and the log (it is still open).
 std::vector<std::string> files_to_seal(const std::string& dir) {
   auto names = inventory_files();
   names.insert(names.end(), {kManifestFile, kPlaybookFile, kProfilesFile, kEvidenceFile, kProbesFile, kResultFile});

@@ -6,13 +6,13 @@
 #include "reports/model/report.h"
 #include "reports/model/verification.h"
 
-// A finished run's list of hashes, in the form that `sha256sum -c` reads.
+// Seals a finished run: writes the hashes of its files to SHA256SUMS, in the form that `sha256sum -c` reads.
 namespace starctl {
 
 Outcome seal_run(const std::string& dir);
 SealCheck check_seal(const std::string& dir);
 
-// The three hashes that a report prints.
+// The three hashes that a report prints: of one run, and combined over several runs.
 Result<RunHashes> hashes_of(const std::string& dir);
 RunHashes hashes_over(const std::vector<RunSummary>& runs);
 

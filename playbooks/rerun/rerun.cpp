@@ -14,7 +14,6 @@ namespace {
 constexpr std::size_t kComparisonHostsOfEachKind = 2;
 constexpr std::size_t kMaxStoredFlows = 96;
 
-// Returns nothing if the finding involves no host, as on an inter-switch link.
 std::optional<DeviceId> host_in_finding(const Inventory& inventory, const Finding& finding) {
   for (const auto& name : {finding.device, finding.peer_device}) {
     if (const auto id = inventory.find_device(name); id && inventory[*id].is_host()) return id;
@@ -105,7 +104,7 @@ std::vector<FlowName> read_failed_flows(const std::string& file) {
 
 std::vector<FlowName> failed_flows_of(const RunResult& result) {
   std::vector<FlowName> flows;
-  for (const AffectedFlows& harmed : result.sweep.affected_flows) add_new(harmed.flows, flows);
+  for (const AffectedFlows& affected : result.sweep.affected_flows) add_new(affected.flows, flows);
   return flows;
 }
 

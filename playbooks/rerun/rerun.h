@@ -16,8 +16,8 @@ struct Rerun {
 // Selects the failed hosts, and some that passed to serve as traffic partners and as a baseline.
 Rerun parts_to_rerun(const StoredRun& run);
 
-// A cluster's recently failed flows are kept in the state directory, so that later sweeps probe them again. If the file
-// is missing, an earlier loss is reported as not tested again, until `--rerun-failed` names its run.
+// A cluster's recently failed flows are kept in the state directory, so that later sweeps probe them again. Without
+// that file, a report shows the earlier loss as not tested again, until `--rerun-failed` repeats its run.
 std::string failed_flows_file(const std::string& state_dir, const std::string& cluster);
 std::vector<FlowName> read_failed_flows(const std::string& file);
 void add_failed_flows(const std::string& file, const RunResult& result);

@@ -1,7 +1,7 @@
-// Isolates the faults that `watch --heal` finds, with the same guards and journal as `isolate`. An Ethernet uplink that
-// the monitor has just located takes a fast path: the monitor's repeated probes prove that the loss reproduces, only
-// the two switches are read again (over open shells), and the rest of the fabric comes from the last sample. Any other
-// part gets a full reading and its own sweep.
+// Uses the same guards and journal as `isolate`. Most parts get a full reading of the fabric and their own sweep. An
+// Ethernet uplink that the LossMonitor has just located takes a fast path instead. The monitor's repeated probes are
+// the proof of the loss. Only the cable's two switches are read again, over open shells. The state of all other devices
+// comes from the last TelemetrySample.
 #include "playbooks/watch/auto_isolator.h"
 
 #include "playbooks/isolation/probe_evidence.h"
@@ -73,7 +73,7 @@ Result<LiveState> AutoIsolator::read_state(const Part& part) {
                             has_spare_uplinks(plan_, sample_->live.up, *cable);
   Session& session = probes_.session;
   if (!is_fast_path) {
-    // A reading discards a session's flows. The probe session needs its flows later, so a new session is used.
+    // Reading the fabric discards a session's traced flows. The probe session still needs them, so use a new session.
     Session own(session.plan, session.fleet.pool().options(), options_.run.node_names);
     return read_live_state(own, part);
   }

@@ -6,7 +6,7 @@
 
 namespace starctl {
 
-class AutoIsolator : private IsolationTester {
+class AutoIsolator : private IsolationTester {  // isolates the faults that `watch --heal` finds
  public:
   AutoIsolator(ProbeSession& probes, const WatchOptions& options, Millis max_sample_age)
       : probes_(probes), plan_(probes.session.plan.inventory), options_(options), max_sample_age_(max_sample_age) {}
@@ -35,7 +35,7 @@ class AutoIsolator : private IsolationTester {
   // These belong to the change in progress.
   const TelemetrySample* sample_ = nullptr;
   std::vector<Culprit> culprits_;
-  std::optional<Routes> routes_;  // the monitor's routes; set only on the fast path
+  std::optional<Routes> routes_;  // the paths of the monitored flows; set only on the fast path
   std::optional<OutageWatch> watch_;
 };
 

@@ -19,7 +19,7 @@ class ProbeSession {
   ProbeSession(const RunPlan& plan, const PoolOptions& access, const RunOptions& options, bool keeps_shells,
                Session::Tick tick = {});
 
-  // Both log in again if needed. They skip devices that fail `may_answer`, to avoid waiting for timeouts.
+  // start_monitor and run_sweep log in again if needed. They skip devices that fail `may_answer`, to avoid timeouts.
   void start_monitor(const TelemetrySample& sample);
   void run_sweep(const TelemetrySample& sample);
 
@@ -44,7 +44,7 @@ class ProbeSession {
   bool has_lost(DeviceId host) const { return !session.facts[host].login || session.facts[host].lost; }
 
   Session session;
-  PacketTally packets;
+  PacketTally packets;  // totals since the session began
 
  private:
   std::unique_ptr<Prober> start(const TelemetrySample& sample);

@@ -2,7 +2,6 @@
 
 #include "core/escape.h"
 #include "devices/fleet/port_reader.h"
-#include "devices/host/gpu_vendor.h"
 #include "devices/host/load_capture.h"
 #include "devices/switches/fabric_survey.h"
 #include "isolate/journal/journal.h"
@@ -14,6 +13,7 @@ constexpr std::size_t kSamplesBetweenAccessChecks = 10;
 constexpr std::size_t kMaxQueuedSamples = 3;
 constexpr Millis kSubnetSample{1000};
 
+// Takes one TelemetrySample at a time. A Signal's value is a share of its limit: 2 means faulty, and 0 means healthy.
 class Sampler {
  public:
   Sampler(const RunPlan& plan, PoolOptions access, const WatchOptions& options)
@@ -65,7 +65,7 @@ class Sampler {
 
   bool read_hosts(CounterReadings& readings) {
     auto items = load_capture_items(Occasion::incast_start);
-    items.resize(1);  // the pause counters come from the reading of the ports
+    items.resize(1);  // keep only the RDMA counters; the reading of the ports has the pause counters
     std::ranges::move(gpu_sampler_items(), std::back_inserter(items));
     for (const DeviceId host : plan_.scope.hosts()) {
       if (!is_connected(host)) continue;

@@ -15,7 +15,7 @@ struct TelemetrySample {
   CounterReadings readings{};
   LiveState live{};  // with --heal, it covers every inter-switch link
   std::map<DeviceId, Error> unreachable{};
-  std::vector<LapsedIsolation> lapsed{};
+  std::vector<LapsedIsolation> lapsed{};  // isolated parts that are back in service
   Clock::time_point taken = Clock::now();
 };
 

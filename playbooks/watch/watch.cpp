@@ -15,22 +15,22 @@ namespace {
 
 using std::chrono::seconds;
 
-constexpr seconds kRetraceInterval{60};
-constexpr seconds kSweepInterval{15};
-constexpr seconds kSurveyInterval{300};
-constexpr seconds kLatencyInterval{5};
-constexpr seconds kReviewInterval{1};
-constexpr seconds kRenewalInterval{30};
-constexpr seconds kFaultQuietTime{20};
+constexpr seconds kRetraceInterval{60};  // between traces of the flows' paths
+constexpr seconds kSweepInterval{15};    // the least time between sweeps for loss that is not located
+constexpr seconds kSurveyInterval{300};  // between tests of the routes that the rounds do not use
+constexpr seconds kLatencyInterval{5};   // between measurements of round-trip times
+constexpr seconds kReviewInterval{1};    // between updates of the alerts and the published state
+constexpr seconds kRenewalInterval{30};  // between attempts to isolate a part again
+constexpr seconds kFaultQuietTime{20};   // a fault has ended after this long without loss
 
 // A located fault that has lost packets recently.
 struct KnownFault {
   Part part;
   Culprit culprit;
   std::string text;
-  std::string run{};
-  std::string last_healing{};
-  bool is_handled = false;  // its host is drained, so the loss continues but needs no more action
+  std::string run{};           // the directory of its evidence
+  std::string last_healing{};  // the last message about isolating it
+  bool is_handled = false;     // its host is drained, so the loss continues but needs no more action
   Clock::time_point last_loss = Clock::now();
 };
 
@@ -40,7 +40,7 @@ struct Renewal {
   Clock::time_point not_before{};  // samples from before this do not count
 };
 
-bool took_part_out(const ChangeReport& report) {
+bool has_isolated(const ChangeReport& report) {
   return report.end == ChangeEnd::done || report.end == ChangeEnd::untested;
 }
 
@@ -108,7 +108,6 @@ class Watch {
     if (judge_sweep()) probes_.start_monitor(*sample_);
   }
 
-  // Returns false if the sweep was interrupted.
   bool judge_sweep() {
     if (fleet_.is_interrupted()) return false;
     const RunResult result = probes_.diagnose();
@@ -145,7 +144,7 @@ class Watch {
     retry_delay_ = misses_cables ? std::min(2 * retry_delay_, kRetraceInterval) : seconds(1);
     traced_at_ = Clock::now();
     retrace_at_ = traced_at_ + (misses_cables ? retry_delay_ : kRetraceInterval);
-    // Known loss is ignored only for a while, because a guard may later allow what it refused.
+    // Ignore the loss at known faults for half an interval only. Then retry: a guard may now allow their isolation.
     for (const auto& [target, fault] : faults_) {
       if (traced_at_ < judged_at_ + kRetraceInterval / 2) probes_.monitor()->expect_loss_at(fault.part);
     }
@@ -171,7 +170,7 @@ class Watch {
     judge_sweep();
   }
 
-  // Raises alerts for the located faults. Isolation is more urgent than saving the evidence, so it comes first.
+  // Raises alerts (a Signal of 2 is over its limit) and isolates the faults. Saving the evidence is less urgent.
   void handle_faults(const RunResult& result) {
     const auto evidence = probes_.evidence();
     const auto [manifest, dir] = options_.new_incident();
@@ -222,7 +221,7 @@ class Watch {
     report_healing(report, fault.run, fault.last_healing);
     fault.is_handled =
         report.kind == PartKind::host && (report.end == ChangeEnd::done || report.end == ChangeEnd::unchanged);
-    if (!took_part_out(report) || report.kind == PartKind::host) return;
+    if (!has_isolated(report) || report.kind == PartKind::host) return;
     faults_.erase(target);
     ended_faults_.insert(target);
   }
@@ -248,8 +247,8 @@ class Watch {
       if (!lapsed.is_in_the_fabric || sample_->taken < renewal.not_before) continue;
       const ChangeReport report = isolator_.isolate_again(lapsed.target, *sample_);
       report_healing(report, "", renewal.last_message);
-      if (took_part_out(report)) renewal.last_message.clear();
-      renewal.not_before = Clock::now() + (took_part_out(report) ? seconds(0) : kRenewalInterval);
+      if (has_isolated(report)) renewal.last_message.clear();
+      renewal.not_before = Clock::now() + (has_isolated(report) ? seconds(0) : kRenewalInterval);
     }
   }
 
@@ -312,7 +311,7 @@ class Watch {
   std::set<std::string> ended_faults_;  // faults that have ended, but whose alerts have not cleared yet
   seconds retry_delay_{1};
   Clock::time_point traced_at_;
-  Clock::time_point judged_at_;
+  Clock::time_point judged_at_;  // this and the time above are past events; those below say when a task is due
   Clock::time_point retrace_at_;
   Clock::time_point sweep_at_;
   Clock::time_point survey_at_;

@@ -6,9 +6,9 @@
 namespace starctl {
 
 struct WatchOptions {
-  Millis interval{};  // from one round of probes to the next
-  Millis sample{};    // between readings of the counters
-  std::optional<Millis> time{};
+  Millis interval{};             // from one round of probes to the next
+  Millis sample{};               // between readings of the counters
+  std::optional<Millis> time{};  // how long to watch; empty for no limit
   bool heals = false;
   bool applies = false;
   RunOptions run{};

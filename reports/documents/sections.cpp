@@ -145,12 +145,12 @@ std::vector<StageTally> stage_tallies(const RunReport& report) {
     tallies.push_back({stage.name});
     for (const Gap& gap : report.gaps) tallies.back().untested_hosts += gap.stage == stage.name ? gap.hosts.size() : 0;
   }
-  StageTally rest{"the run itself"};
+  StageTally run{"the run itself"};
   for (const Finding& finding : report.findings) {
     const auto stage = stage_of.find(finding.check);
-    (stage == stage_of.end() ? rest : tallies[stage->second]).counts.add(finding.status);
+    (stage == stage_of.end() ? run : tallies[stage->second]).counts.add(finding.status);
   }
-  if (rest.counts[Status::warn] + rest.counts[Status::error] + rest.counts[Status::fail] > 0) tallies.push_back(rest);
+  if (run.counts[Status::warn] + run.counts[Status::error] + run.counts[Status::fail] > 0) tallies.push_back(run);
   return tallies;
 }
 

@@ -36,17 +36,17 @@ struct TitledLines {
 std::vector<TitledLines> exceptions_of(const RunReport& report);
 // Returns the sections of a diagnosis: its culprits, what it ruled out, and what to do.
 std::vector<TitledLines> diagnosis_sections(const Verdict& verdict);
-// `diagnose` prints these sections too.
+// Two of those sections. `diagnose` prints them too.
 TitledLines evidence_against(const Culprit& culprit, const Verdict& verdict);
 TitledLines unrelated_faults(const Verdict& verdict);
-bool is_done_by_its_command(const Action& action);  // otherwise its command is a follow-up step
+bool is_done_by_its_command(const Action& action);  // if false, run its command after following its advice
 std::vector<Limit> limits_of(const RunReport& report);
 std::vector<Limit> provenance_of(const RunReport& report);  // versions and hashes
 
 std::string comparison_text(const Comparison& comparison);
 std::string trend_text(const FindingChange& change);  // fixed; was fail
 
-// A failure or an error. Identical ones in the same rack are one item.
+// An entry of the punch list, which has the failures and errors to fix. Identical ones in a rack share an entry.
 struct PunchItem {
   std::string rack;
   DatedFinding finding;

@@ -52,7 +52,6 @@ std::optional<std::string> why_untrusted(const RunSummary& run) {
       utc_text(run.started));
 }
 
-// Returns the reasons why the testing is incomplete.
 std::vector<std::string> incomplete_reasons(const RunReport& report) {
   std::vector<std::string> reasons;
   if (const auto errors = summarise_findings(report, Status::error))
@@ -143,7 +142,7 @@ std::vector<std::string> caveats(const RunReport& report) {
 }  // namespace
 
 void decide_acceptance(RunReport& report) {
-  auto open = incomplete_reasons(report);
+  auto objections = incomplete_reasons(report);
   const Overall newest = report.runs.front().overall;
   if (report.verdict) {
     const auto doubt = why_untrusted(report.runs.front());
@@ -153,24 +152,24 @@ void decide_acceptance(RunReport& report) {
     return;
   }
   const auto failed = summarise_findings(report, Status::fail);
-  const bool has_examined = std::ranges::any_of(report.findings, [](const Finding& each) {
+  const bool has_checked_something = std::ranges::any_of(report.findings, [](const Finding& each) {
     return each.spec->needs != Needs::whole_run && (each.status == Status::pass || each.status == Status::warn);
   });
-  if (open.empty() && (!has_examined || (report.runs.size() == 1 && newest != Overall::pass && !failed)))
-    open.emplace_back(newest == Overall::refused ? "A guard refused a test." : "Nothing was measured.");
-  report.overall = open.empty() ? Overall::pass : Overall::incomplete;
-  for (auto& reason : unaccepted_reasons(report)) open.push_back(std::move(reason));
-  report.acceptance = open.empty() ? Acceptance::accepted : Acceptance::incomplete;
+  if (objections.empty() && (!has_checked_something || (report.runs.size() == 1 && newest != Overall::pass && !failed)))
+    objections.emplace_back(newest == Overall::refused ? "A guard refused a test." : "Nothing was measured.");
+  report.overall = objections.empty() ? Overall::pass : Overall::incomplete;
+  for (auto& reason : unaccepted_reasons(report)) objections.push_back(std::move(reason));
+  report.acceptance = objections.empty() ? Acceptance::accepted : Acceptance::incomplete;
   if (failed) {
     report.overall = Overall::fail;
     report.acceptance = Acceptance::rejected;
     report.reasons = {fmt::format("Failed: {}.", *failed)};
-  } else if (open.empty()) {
+  } else if (objections.empty()) {
     report.reasons = {acceptance_sentence(report)};
   } else if (report.overall == Overall::pass) {
     report.reasons = {"No check failed, but these runs are not a complete acceptance test."};
   }
-  for (const auto& more : {open, caveats(report)})
+  for (const auto& more : {objections, caveats(report)})
     report.reasons.insert(report.reasons.end(), more.begin(), more.end());
 }
 

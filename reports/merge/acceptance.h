@@ -8,7 +8,7 @@ namespace starctl {
 // Sets the result and the acceptance of a merged report, with the reasons for them.
 void decide_acceptance(RunReport& report);
 
-// Quotes a diagnosis that has no stages to merge. If that diagnosis did not pass, the report does not pass.
+// Adds a diagnosis of logs or recorded probes to the reasons. If it did not pass, the report does not pass.
 void add_offline_diagnosis(const RunSummary& run, const RunResult& diagnosis, RunReport& report);
 
 }  // namespace starctl

@@ -26,7 +26,7 @@ class Aliases {
 
   std::map<std::string, std::unordered_map<std::string, std::string>> by_kind_;
   std::unordered_map<std::string, std::string> hidden_;  // by the word in lower case
-  std::set<std::size_t, std::greater<>> lengths_;
+  std::set<std::size_t, std::greater<>> lengths_;        // of the hidden words, longest first
 };
 
 }  // namespace starctl

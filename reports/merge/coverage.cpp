@@ -80,7 +80,7 @@ Gap StageCoverage::gap_of(const KnownStage& stage) const {
     combine(all.cables, checks_.at(check).cables, std::logical_and());
   }
   Gap gap{.stage = stage.name, .was_skipped = stage.was_skipped && stage.required_checks.empty()};
-  const auto is_open = [&](CableId cable) {
+  const auto is_untested = [&](CableId cable) {
     return !all.cables[index_of(cable)] && !newest_.touches_planned_device(cable);
   };
   std::vector<bool> is_listed(newest_.cables().size());
@@ -88,13 +88,13 @@ Gap StageCoverage::gap_of(const KnownStage& stage) const {
     const auto id = id_at<DeviceId>(i);
     const auto ports = newest_.ports_of(id);
     if (!newest_[id].is_host() || !newest_[id].has_login() ||
-        (all.hosts[i] && std::ranges::none_of(ports, [&](PortId port) { return is_open(cable_of(port)); })))
+        (all.hosts[i] && std::ranges::none_of(ports, [&](PortId port) { return is_untested(cable_of(port)); })))
       continue;
     gap.hosts.push_back(id);
     for (const PortId port : ports) is_listed[index_of(cable_of(port))] = true;
   }
   for (std::size_t i = 0; stage.tests_uplinks && i < is_listed.size(); ++i) {
-    if (!is_listed[i] && is_open(id_at<CableId>(i))) gap.cables.push_back(id_at<CableId>(i));
+    if (!is_listed[i] && is_untested(id_at<CableId>(i))) gap.cables.push_back(id_at<CableId>(i));
   }
   return gap;
 }

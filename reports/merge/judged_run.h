@@ -37,7 +37,7 @@ class IdMap {
   std::vector<std::optional<PortId>> ports_;
 };
 
-// A waiver does not repair a fault, so comparisons use the original status.
+// A waiver accepts a fault but does not repair it, so runs are compared by the status before any waiver.
 inline Status unwaived_status(const Finding& finding) { return finding.waived ? finding.waived->was : finding.status; }
 
 inline bool waits_for_apply(const Finding& finding) {

@@ -8,7 +8,7 @@
 namespace starctl {
 namespace {
 
-// Other findings are about the run itself. They are not merged, because coverage is tracked by stage.
+// False for a finding about the run itself. An older run's are dropped, because StageCoverage finds what is untested.
 bool is_of_a_stage(const Finding& finding) {
   return finding.spec->needs != Needs::whole_run && finding.spec->needs != Needs::idle_hosts;
 }
@@ -22,7 +22,7 @@ std::vector<std::string> problem_key(const Finding& finding) {
   return {finding.check, here.first, here.second};
 }
 
-Speed speed_of_bits(double a_second) { return {static_cast<std::uint64_t>(std::max(a_second / 1e6, 1.0))}; }
+Speed speed_of_bits(double bit_rate) { return {static_cast<std::uint64_t>(std::max(bit_rate / 1e6, 1.0))}; }
 
 std::optional<FromTo> same_pair(const IdMap& in_newest, std::optional<PortId> from, std::optional<PortId> to) {
   const auto a = from ? in_newest(*from) : std::nullopt;
@@ -101,14 +101,14 @@ RunMerger::RunMerger(const Inventory& newest)
     : report_{newest}, retests_(report_.inventory), coverage_(report_.inventory) {}
 
 void RunMerger::keep_if_current(const Finding& finding, const JudgedRun& run, const IdMap& in_newest) {
-  // A misdated run may really be the newest, so no other run counts as a retest of its problems.
+  // A run with an impossible start time may really be the newest, so no other run counts as a retest of its problems.
   const bool may_be_retested = !run.summary.is_misdated || !is_problem(finding);
   if (!is_of_a_stage(finding) || (may_be_retested && retests_.replace(finding, run, in_newest))) return;
   const auto [device, port] = site_of(run.inventory, finding);
   const auto same = device ? in_newest(*device) : std::nullopt;
-  const bool is_out_of_reach = same && finding.status == Status::error && run.inventory[*device].has_login() &&
-                               !report_.inventory[*same].has_login();
-  if ((device && !same) || (port && !in_newest(*port)) || is_out_of_reach) {
+  const bool has_no_login_now = same && finding.status == Status::error && run.inventory[*device].has_login() &&
+                                !report_.inventory[*same].has_login();
+  if ((device && !same) || (port && !in_newest(*port)) || has_no_login_now) {
     report_.retired_findings += finding.status >= Status::error ? 1 : 0;
     return;
   }

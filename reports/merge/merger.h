@@ -16,9 +16,9 @@ class RunMerger {
   RunMerger(const RunMerger&) = delete;
   RunMerger& operator=(const RunMerger&) = delete;
 
-  // `has_older` is false for the last run, which then skips recording what it retested.
+  // `has_older` is false for the oldest run. No earlier result is left to replace, so its retests are not recorded.
   void add(JudgedRun run, bool has_older);
-  // Call this at the run's place in the order, so that only newer runs count as having fixed a problem.
+  // For --compare. Call it after adding the runs that are newer than `old`: only they can have fixed its problems.
   void compare_with(const JudgedRun& old);
   RunReport finish() &&;
 
@@ -26,8 +26,8 @@ class RunMerger {
   using Subject = std::tuple<std::string, std::string, std::string>;  // the check, the device and the component
 
   struct Serials {
-    std::string newest;
-    std::string oldest{};
+    std::string newest;    // a host's serial number in the newest run that read it
+    std::string oldest{};  // and in the oldest such run so far
   };
 
   IdMap same_machines_in(const JudgedRun& run, const IdMap& in_newest);
@@ -41,7 +41,7 @@ class RunMerger {
   StageCoverage coverage_;
   std::map<DeviceId, Serials> serials_;
   std::set<DeviceId> replaced_;
-  std::multimap<Subject, std::size_t> places_;  // indexes of the findings from the runs added so far
+  std::multimap<Subject, std::size_t> places_;  // indexes into the report's findings
   std::set<std::pair<DeviceId, std::string>> listed_assets_;
 };
 

@@ -13,7 +13,7 @@ bool depends_on_profile(const Finding& finding) {
   return finding.spec->needs == Needs::host || finding.spec->needs == Needs::load;
 }
 
-bool is_a_verdict(const Finding& finding) {
+bool is_conclusive(const Finding& finding) {
   return finding.status != Status::skip && unwaived_status(finding) != Status::error;
 }
 
@@ -32,7 +32,7 @@ std::map<std::string_view, std::vector<const Finding*>> findings_of_finished_sta
 
 }  // namespace
 
-// The outcome of one check in one run. A pass that names no port covers the device's other selected ports.
+// Which parts one check judged in one run. A pass that names no port covers all the device's other selected ports.
 class CheckOutcomes {
  public:
   CheckOutcomes(const Inventory& inventory, const std::vector<const Finding*>& findings,
@@ -83,8 +83,8 @@ class CheckOutcomes {
     void add(const Mentions& more) { *this = {true, is_judged || more.is_judged, has_error || more.has_error}; }
   };
   struct DeviceMentions {
-    Mentions whole;
-    Mentions anywhere;
+    Mentions whole;     // findings that name no cable
+    Mentions anywhere;  // those, and the findings on its cables
   };
 
   // If the names cannot be parsed, all of the device's ports count as skipped.
@@ -135,13 +135,13 @@ void Retests::add(const JudgedRun& run, const IdMap& in_newest) {
     if (finding.status >= Status::warn && finding.spec->needs == Needs::login) unreached.insert(finding.device);
   }
   const auto is_an_answer = [&](const Finding& finding) {
-    return is_a_verdict(finding) ||
+    return is_conclusive(finding) ||
            (finding.status == Status::skip && !unreached.contains(finding.device) && !waits_for_apply(finding));
   };
   for (const auto& [check, findings] : findings_of_finished_stages(run.result)) {
     for (const bool accepts_skip : {false, true}) {
       const auto outcomes = accepts_skip ? CheckOutcomes(run.inventory, findings, is_an_answer)
-                                         : CheckOutcomes(run.inventory, findings, is_a_verdict);
+                                         : CheckOutcomes(run.inventory, findings, is_conclusive);
       note({std::string(check), accepts_skip, false}, outcomes, run, in_newest);
       if (std::ranges::any_of(findings, [](const Finding* each) { return depends_on_profile(*each); }))
         note({std::string(check), accepts_skip, true}, outcomes, run, in_newest);
@@ -165,7 +165,7 @@ bool Retests::has_probed_its_flows_again(const Finding& finding, const RunResult
 bool Retests::replace(const Finding& finding, const JudgedRun& old, const IdMap& in_newest) const {
   if (!has_probed_its_flows_again(finding, old.result)) return false;
   const auto [device, port] = site_of(old.inventory, finding);
-  const auto found = retested_.find({finding.check, !is_a_verdict(finding),
+  const auto found = retested_.find({finding.check, !is_conclusive(finding),
                                      device && !old.inventory[*device].profile.empty() && depends_on_profile(finding)});
   if (found == retested_.end()) return false;
   const RetestedParts& own = found->second;

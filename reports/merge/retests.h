@@ -17,7 +17,7 @@ class Retests {
   explicit Retests(const Inventory& newest) : newest_(newest) {}
 
   void add(const JudgedRun& run, const IdMap& in_newest);
-  bool replace(const Finding& finding, const JudgedRun& old, const IdMap& in_newest) const;
+  bool replace(const Finding& finding, const JudgedRun& old, const IdMap& in_newest) const;  // true if it was retested
 
  private:
   struct RetestedParts {
@@ -27,7 +27,7 @@ class Retests {
     bool is_whole = false;            // the check covered the whole plan without an error
   };
 
-  // What a retest must satisfy to replace a result.
+  // What a retest must satisfy to replace a result. A result under a profile needs a retest under a profile.
   struct RetestKey {
     std::string check;
     bool accepts_skip = false;  // a skip such as "it has no bond" replaces an error, but not a failure

@@ -38,7 +38,7 @@ std::string pair_of(std::string_view first, std::string_view second) {
   return fmt::format("{} {}", plain_form(first), plain_form(second));
 }
 
-// An ordinary word counts as starctl's own only if it has the same neighbour as in a phrase, or is a whole phrase.
+// Lists the adjacent word pairs in starctl's phrases, and the words that are a whole phrase or contain an underscore.
 std::unordered_set<std::string> own_words_and_pairs() {
   std::unordered_set<std::string> known;
   for (const auto phrase : split_lines(embedded::own_phrases())) {
@@ -60,7 +60,7 @@ bool is_alias_or_hardware(std::string_view word) {
   return RE2::FullMatch({word.data(), word.size()}, shape);
 }
 
-// Vendors ask for these first: the names of standard exceptions, and the fields of a failed RDMA completion.
+// A vendor's support needs these: the names of standard exceptions, and the fields of a failed RDMA completion.
 bool is_a_standard_term(std::string_view word) {
   static const RE2 term(
       "(?:Runtime|Value|Type|Key|Index|Attribute|Assertion|Import|ModuleNotFound|FileNotFound|Permission|OS|Timeout|"
@@ -71,7 +71,7 @@ bool is_a_standard_term(std::string_view word) {
 }
 
 // Matches only numbers that are too short to be a key or an account number.
-bool is_figure(std::string_view word) {
+bool is_short_number(std::string_view word) {
   static const RE2 shape(
       R"(x?\d{1,7}(?:\.\d{1,6})?(?:e[-+]?\d{1,3}|-\d{1,6})?(?:[KMGT]i?B?|[mnu]?s|[hmdxWXZ]|st|nd|rd|th)?|)"
       R"(\d{1,3}\.\d{1,3}\.\d{1,4}|\d{4}-\d\d-\d\d(?:T\d\d)?|0x[\da-fA-F]{1,8})",
@@ -81,7 +81,7 @@ bool is_figure(std::string_view word) {
 
 enum class WordClass : std::uint8_t { safe, lone_word, figure, unknown };
 
-// Free text also contains numbers and common words, so they are redacted with an adjacent unknown word.
+// A number or common word after an unknown word may be private too, so it is redacted. So is a number before one.
 void extend_unknown_words(std::vector<WordClass>& words) {
   using enum WordClass;
   for (std::size_t i = 1; i < words.size(); ++i) {
@@ -96,7 +96,7 @@ void extend_unknown_words(std::vector<WordClass>& words) {
 
 void SafeText::allow(std::string_view name) {
   for (const auto word : words_in_text(name)) {
-    if (is_figure(word)) continue;
+    if (is_short_number(word)) continue;
     allowed_.emplace(word);
     allowed_.emplace(word.substr(0, word.find_last_not_of("0123456789") + 1));  // as in rail[0-7]
   }
@@ -111,7 +111,7 @@ std::string SafeText::of(std::string_view text) const {
         (i + 1 < words.size() && own.contains(pair_of(words[i], words[i + 1]))) || allowed_.contains(words[i]) ||
         is_alias_or_hardware(words[i]) || is_a_standard_term(words[i]))
       return safe;
-    if (is_figure(words[i])) return figure;
+    if (is_short_number(words[i])) return figure;
     return own.contains(plain_form(words[i])) ? lone_word : unknown;
   };
   std::vector<WordClass> classes(words.size());

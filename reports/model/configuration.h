@@ -12,9 +12,9 @@ constexpr auto enum_names(EditState /*tag*/) { return names("changing", "restori
 // Settings that are applied to one device together. They are all kept, or all reverted.
 struct Edit {
   std::string device;
-  std::string token;      // the name of its boot script
-  std::string attempt{};  // the token of the latest attempt to apply or undo it
-  std::uint32_t wave = 0;
+  std::string token;       // the name of its boot script
+  std::string attempt{};   // the token of the latest attempt to apply or undo it
+  std::uint32_t wave = 0;  // devices are changed in groups, called waves
   std::vector<Setting> settings{};
   EditState state = EditState::changing;
   std::string note{};

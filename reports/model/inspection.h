@@ -11,7 +11,7 @@ namespace starctl {
 
 // A part of a paste that starctl does not recognise.
 struct UnreadText {
-  std::string quote;  // its first line, or the one that is alarming
+  std::string quote;  // its first line, or the line that mentions a fault
   std::size_t lines = 0;
   bool is_alarming = false;  // it mentions a fault
   std::string host{};

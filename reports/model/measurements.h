@@ -26,10 +26,10 @@ struct CollectiveRow {
   DataTransport carrier = DataTransport::tcp;
   std::vector<std::string> hosts{};
   Rank ranks = 0;
-  std::size_t rails = 0;
+  std::size_t rails = 0;  // how many ports each host used
   CollectiveFigures figures{};
   std::vector<std::vector<PeerWait>> waits{};  // of each host
-  std::vector<PortId> first_rails{};           // of the first host
+  std::vector<PortId> first_rails{};           // the first host's ports, for the line rate
 };
 
 struct DelayRow {

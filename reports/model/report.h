@@ -13,6 +13,7 @@ namespace starctl {
 
 enum class RunIndex : std::uint32_t {};  // in RunReport::runs, the newest first
 
+// Whether a run's files match its seal, which is its SHA256SUMS file. An unsealed run has no such file.
 enum class Integrity : std::uint8_t { intact, unsealed, altered };
 constexpr auto enum_names(Integrity /*tag*/) { return names("intact", "unsealed", "altered"); }
 
@@ -28,7 +29,7 @@ inline std::string fingerprint_of(const RunHashes& hashes) {
   return "sha256:" + hashes.inventory + ":" + hashes.settings + ":" + hashes.evidence;
 }
 
-struct Limit {
+struct Limit {  // a name and a value, as a report prints them
   std::string name;
   std::string value;
   auto operator<=>(const Limit&) const = default;
@@ -47,8 +48,8 @@ struct RunSummary {
   std::vector<std::string> skipped_stages{};
   RunHashes hashes{};
   Integrity integrity = Integrity::unsealed;
-  std::vector<Limit> limits{};  // the main ones
-  std::string all_limits{};     // as YAML
+  std::vector<Limit> limits{};  // the main thresholds that the checks used
+  std::string all_limits{};     // every profile and stage setting, as YAML
   bool is_misdated = false;     // its start time is impossibly late, so its place among the runs is unknown
 
   bool is_validation = false;
@@ -74,7 +75,7 @@ struct DatedFinding : Finding {
 struct Gap {
   std::string stage;
   std::vector<DeviceId> hosts{};
-  std::vector<CableId> cables{};  // apart from the cables of those hosts
+  std::vector<CableId> cables{};  // without the cables of the hosts above
   bool was_skipped = false;       // by --skip
 };
 
@@ -85,7 +86,7 @@ struct ReportedStage {
 
 using FromTo = std::pair<PortId, PortId>;
 
-struct BusCurve {
+struct BusCurve {  // a collective's bus bandwidth by message size
   DataTransport carrier = DataTransport::tcp;
   Collective collective = Collective::all_reduce;
   std::size_t hosts = 0;

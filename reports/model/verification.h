@@ -8,12 +8,12 @@
 
 namespace starctl {
 
-struct SealCheck {
+struct SealCheck {  // the result of comparing a run's files with its SHA256SUMS
   Integrity integrity = Integrity::unsealed;
   std::vector<std::string> problems{};
 };
 
-struct Verification {
+struct Verification {  // the result of `report --verify`
   struct Run {
     std::string dir;
     RunHashes hashes;

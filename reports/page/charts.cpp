@@ -12,7 +12,7 @@ constexpr double kPlotWidth = 380;
 constexpr double kPlotTop = 30;
 constexpr double kPlotHeight = 170;
 constexpr double kPlotBottom = kPlotTop + kPlotHeight;
-constexpr int kLeastDecade = -16;
+constexpr int kLowestExponent = -16;
 
 Html chart(std::string_view title, const Html& content) {
   return html(
@@ -40,15 +40,15 @@ Html bus_chart(const BusCurve& curve) {
                   kPlotLeft, y_of(*curve.line_rate), kPlotWidth, kPlotLeft + 6, y_of(*curve.line_rate) - 4,
                   byte_rate_of(static_cast<double>(curve.line_rate->megabits)));
   Html line;
-  double labelled = -100;
+  double last_label_x = -100;
   for (const auto& [size, speed] : curve.points) {
     const double x = kPlotLeft + 30 + (kPlotWidth - 60) * (span > 0 ? (log_of(size) - first) / span : 0.5);
     const std::string rate = byte_rate_of(static_cast<double>(speed.megabits));
     line += html("{},{} ", x, y_of(speed));
     drawn += html(R"(<circle class="point" cx="{}" cy="{}" r="3.5"><title>{}: {}</title></circle>)", x, y_of(speed),
                   to_string(size), rate);
-    if (x - labelled < 58) continue;
-    labelled = x;
+    if (x - last_label_x < 58) continue;  // closer labels would overlap
+    last_label_x = x;
     drawn += html(
         R"(<text class="label middle" x="{0}" y="{1}">{2}</text><text class="label middle" x="{0}" y="{3}">{4}</text>)",
         x, kPlotBottom + 14, to_string(size), kPlotBottom + 27, rate);
@@ -60,27 +60,27 @@ Html bus_chart(const BusCurve& curve) {
 
 // Draws a bar for each power of ten. The first bar counts the ports with no errors, or almost none.
 Html ber_chart(BerBasis basis, Ber limit, const std::vector<Ber>& rates) {
-  const double pitch = kPlotWidth / -kLeastDecade;
-  const auto x_of = [&](double decade) { return kPlotLeft + (decade - kLeastDecade) * pitch; };
+  const double pitch = kPlotWidth / -kLowestExponent;
+  const auto x_of = [&](double exponent) { return kPlotLeft + (exponent - kLowestExponent) * pitch; };
   std::map<int, std::size_t> bars;
   for (const Ber rate : rates)
-    ++bars[std::clamp(static_cast<int>(std::ceil(std::log10(std::max(rate.value, 1e-30)) - 1e-9)) - 1, kLeastDecade,
+    ++bars[std::clamp(static_cast<int>(std::ceil(std::log10(std::max(rate.value, 1e-30)) - 1e-9)) - 1, kLowestExponent,
                       -1)];
   Html drawn;
-  for (const auto& [decade, count] : bars) {
+  for (const auto& [exponent, count] : bars) {
     // The scale is logarithmic, so that one bad port among thousands is visible.
     const double height = kPlotHeight * 0.85 * std::log1p(count) / std::log1p(rates.size());
-    const bool is_over = std::pow(10, decade) >= limit.value * (1 - 1e-9);
+    const bool is_over = std::pow(10, exponent) >= limit.value * (1 - 1e-9);
     drawn += html(
         R"(<g class="node {}"><rect x="{}" y="{}" width="{}" height="{}"/><text class="figure" x="{}" y="{}">{}{}</text></g>)",
-        is_over ? "fail" : "pass", x_of(decade) + 1, kPlotBottom - height, pitch - 2, height, x_of(decade + 0.5),
+        is_over ? "fail" : "pass", x_of(exponent) + 1, kPlotBottom - height, pitch - 2, height, x_of(exponent + 0.5),
         kPlotBottom - height - 4, is_over ? "✕" : "",
         count < 1000 ? fmt::to_string(count) : fmt::format("{}k", count / 1000));
   }
-  for (int decade = kLeastDecade + 1; decade < 0; decade += 3)
-    drawn += html(R"(<text class="label middle" x="{}" y="{}">{}1e{}</text>)", x_of(decade), kPlotBottom + 14,
-                  decade == kLeastDecade + 1 ? "0 to " : "", decade);
-  const double at = x_of(std::clamp<double>(std::log10(limit.value), kLeastDecade, 0));
+  for (int exponent = kLowestExponent + 1; exponent < 0; exponent += 3)
+    drawn += html(R"(<text class="label middle" x="{}" y="{}">{}1e{}</text>)", x_of(exponent), kPlotBottom + 14,
+                  exponent == kLowestExponent + 1 ? "0 to " : "", exponent);
+  const double at = x_of(std::clamp<double>(std::log10(limit.value), kLowestExponent, 0));
   const auto over = static_cast<std::size_t>(std::ranges::count_if(rates, [&](Ber rate) { return rate > limit; }));
   return chart(
       fmt::format("{}: {} of {} over the limit", name_of(basis), with_separators(over), counted(rates.size(), "port")),

@@ -46,10 +46,10 @@ class TopologyDrawing {
     while (!tiers_[tier].groups.of(device)) ++tier;
     return {tier, tiers_[tier].groups.of(device).value_or(0)};
   }
-  double pitch_of(std::size_t tier) const {
+  double spacing(std::size_t tier) const {
     return (kTopologyWidth - kTierMargin - 30) / static_cast<double>(tiers_[tier].groups.size());
   }
-  double x_of(Node node) const { return kTierMargin + (static_cast<double>(node.second) + 0.5) * pitch_of(node.first); }
+  double x_of(Node node) const { return kTierMargin + (static_cast<double>(node.second) + 0.5) * spacing(node.first); }
   static double y_of(Node node) { return 20 + static_cast<double>(node.first) * kTierHeight; }
 
   // Returns the lines, and separately the status symbols, which are drawn on top.
@@ -96,7 +96,7 @@ class TopologyDrawing {
       const Tier& tier = tiers_[node.first];
       const double x = x_of(node);
       const double y = y_of(node);
-      const double width = std::min(pitch_of(node.first) - 4, 110.0);
+      const double width = std::min(spacing(node.first) - 4, 110.0);
       const std::string name = shortened(tier.groups.first_name(node.second), 14);
       const bool fits = static_cast<double>(name.size() + 2) * 7.5 < width;
       if (node.second == 0)

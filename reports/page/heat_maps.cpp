@@ -46,11 +46,11 @@ Html heat_cell(const HeatMap& map, const HeatCell& cell, double median, double s
   const double share = value <= 0 ? 0 : std::min(map.is_time ? median / value : value / median, 1.0);
   std::string sign(cell.status >= Status::warn || !cell.value ? sign_of(cell.status) : "");
   if (cell.value && sign.empty() && share < kSlowShare) sign = value > 0 ? "▼" : "✕";
-  // Worse cells are darker, so that they also stand out in black and white.
+  // The hue goes from blue at the median to red at 25% slower. Worse cells are also darker, for black-and-white print.
   const Html fill = cell.value ? html(R"css( style="fill:hsl({},70%,{}%)")css",
                                       205 - 190 * std::min((1 - share) * 4, 1.0), 88 - 38 * (1 - share))
                                : Html{};
-  const bool has_number = value > 0 && side >= 40;
+  const bool has_number = value > 0 && side >= 40;  // a smaller cell has no room for text
   const std::string number = has_number ? map.text_of(value) : "";
   return html(R"(<rect width="{0}" height="{0}"{1}/>)", side - 1, fill) +
          (sign.empty() ? Html{}

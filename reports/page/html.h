@@ -40,7 +40,7 @@ Html html(const char (&literal)[Size], const auto&... parts) {
 // Returns the symbol that is shown with the status's colour.
 std::string_view sign_of(Status status);
 
-// These two show at most `most` items. `rest` tells the reader where to find the others.
+// The table and the list show at most `most` items. `rest` is a phrase that says where to find the items left out.
 Html html_table(const TextRows& rows, std::string_view kind, std::size_t most, std::string_view rest);
 Html html_list(const std::vector<std::string>& lines, std::size_t most, std::size_t longest, std::string_view rest);
 

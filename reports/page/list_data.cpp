@@ -15,7 +15,7 @@ constexpr std::size_t kLongestListedText = 1000;
 // Escapes "<", because "</script>" or "<!--" would break the enclosing script element.
 std::string script_safe(const Json& json) { return replace_all(dump(json, -1), "<", "\\u003c"); }
 
-// A row is a list of cells. A numeric cell is the index of a shared text.
+// Rows of JSON, up to `budget` bytes. Each distinct text is stored once, and a numeric cell is the index of a text.
 class ListRows {
  public:
   explicit ListRows(std::size_t budget) : budget_(budget) {}
@@ -47,7 +47,7 @@ class ListRows {
   std::string rows_;
 };
 
-// The last cell lists the first and last index of each range of devices, so that a search can find a host in the row.
+// One row for many passes or skips. Its last cell has ranges of device indexes, so that a search can find a host.
 void add_folded_row(const RunReport& report, const std::vector<const DatedFinding*>& group, ListRows& rows) {
   std::vector<bool> is_member(report.inventory.devices().size() + 1);
   bool is_alike = true;

@@ -112,7 +112,7 @@ Html acceptance_body(const RunReport& report) {
          Html{fmt::format("<script>{}</script>", embedded::report_script())};
 }
 
-// An incident report is one page. Its sections share the lines, and only the first culprits show their evidence.
+// An incident report must fit one page. So long sections are cut, and only the first culprits show their evidence.
 Html incident_body(const RunReport& report, const Verdict& verdict) {
   constexpr std::size_t kMostCulprits = 3;
   constexpr std::size_t kCharactersPerLine = 125;

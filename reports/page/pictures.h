@@ -28,7 +28,7 @@ Html delays_picture(const RunReport& report);
 Html bus_picture(const RunReport& report);
 Html bit_errors_picture(const RunReport& report);
 
-// Divides devices into at most `most` groups of neighbours.
+// Divides devices, in their order, into at most `most` groups. `each` is the number of devices in a full group.
 class DeviceGroups {
  public:
   DeviceGroups(const Inventory& inventory, std::vector<DeviceId> devices, std::size_t most);

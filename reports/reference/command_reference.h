@@ -25,7 +25,6 @@ struct CommandReference {
 
   std::string name() const { return path.substr(path.rfind(' ') + 1); }
 
-  // Returns this command, followed by all the commands below it.
   std::vector<const CommandReference*> all() const {
     std::vector<const CommandReference*> found = {this};
     for (const CommandReference& command : commands) {

@@ -23,7 +23,7 @@ void for_each_spelling(const CommandReference& command, const auto& each) {
 
 }  // namespace
 
-// Words that are neither commands nor flags are completed by the shell as file names.
+// If no command or flag matches the word, the shell completes it as a file name.
 std::string bash_completion(const CommandReference& program) {
   std::string cases;
   for (const CommandReference* command : program.all()) {
