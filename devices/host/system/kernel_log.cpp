@@ -101,19 +101,28 @@ bool has_kernel_timestamp(std::string_view line) {
          matches_any_wildcard(line, stamps);
 }
 
-// The host and time of a line, with the time in a form that sorts. Both are empty for dmesg's own timestamps.
+// The host and time of a line. Both are empty for dmesg's own timestamps.
 struct Origin {
-  std::string host;
-  std::string time;
+  std::string host{};
+  std::string time{};   // in a form that sorts; for syslog, the day and time within the month
+  std::string month{};  // only for syslog's timestamps, which have no year
+
+  // Without a year, the nearer of the two possible dates is taken, so December is before January. A month that is not
+  // named in English may be any.
+  bool may_be_before(const Origin& other) const {
+    if (month == other.month) return time < other.time;
+    const Keys months = {"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+    const auto* own = std::ranges::find(months, month);
+    const auto* others = std::ranges::find(months, other.month);
+    return own == months.end() || others == months.end() || (others - own + 12) % 12 <= 6;
+  }
 };
 
 Origin origin_of(std::string_view line) {
   if (line.starts_with('[') || !contains(line, " kernel: ")) return {};
   const auto words = split_words(line.substr(0, line.find(" kernel: ")));
   if (words.size() < 4) return {std::string(words.back()), std::string(words.front())};
-  const auto month = std::string_view("JanFebMarAprMayJunJulAugSepOctNovDec").find(words[0]);
-  return {std::string(words.back()),
-          fmt::format("{}{}{}{}", 100 + month % 100, words[1].size() == 1 ? "0" : "", words[1], words[2])};
+  return {std::string(words.back()), fmt::format("{:0>2}{}", words[1], words[2]), std::string(words[0])};
 }
 
 // "Linux version" also appears in /proc/version, in prose and inside drivers' messages. It marks a boot only if it
@@ -136,43 +145,57 @@ class LogReader {
 
   void read(std::string_view line) {
     ++log.lines;
-    if (starts_a_boot(line) || (after_boot_mark_ && has_kernel_timestamp(line))) note_boot(origin_of(line));
+    const Origin origin = origin_of(line);
+    if (!origin.time.empty()) note_order(origin);
+    if (starts_a_boot(line) || (after_boot_mark_ && has_kernel_timestamp(line))) note_boot(origin);
     after_boot_mark_ = line.starts_with("-- Boot ") || line.starts_with("-- Reboot --");
     // At boot, the firmware reports the error that ended the previous boot.
     is_from_previous_boot_ = contains(line, "Error records from previous boot") ||
                              (is_from_previous_boot_ && contains(line, "[Hardware Error]"));
     if (auto event = kernel_event_in(line)) {
       if (is_from_previous_boot_) event->kind = machine_check;
-      add(*event, line);
+      add(*event, line, origin);
     }
   }
 
   KernelLog log;
 
  private:
-  // A boot clears the events before it, unless it is another host's boot or is older than they are (`journalctl -r`).
+  void note_order(const Origin& origin) {
+    if (previous_ && previous_->may_be_before(origin)) ++steps_forward_;
+    if (previous_ && origin.may_be_before(*previous_)) ++steps_back_;
+    previous_ = origin;
+  }
+
+  // A boot clears the events above it, unless it is another host's boot or is older than they are. Every boot is older
+  // if the log has its newest line first, as from `journalctl -r`.
   void note_boot(const Origin& boot) {
-    const auto precedes = [&](const auto& latest) { return latest.first == boot.host && latest.second <= boot.time; };
-    if (!std::ranges::all_of(latest_of_host_, precedes)) return;
+    const auto precedes = [&](const auto& latest) {
+      return latest.first == boot.host && !boot.may_be_before(latest.second);
+    };
+    if ((steps_back_ > 0 && steps_back_ >= steps_forward_) || !std::ranges::all_of(latest_of_host_, precedes)) return;
     for (const KernelEvent& cleared : std::exchange(log.events, {})) log.before_boot += cleared.count;
     event_indices_.clear();
     latest_of_host_.clear();
   }
 
-  void add(const KernelEvent& found, std::string_view line) {
+  void add(const KernelEvent& found, std::string_view line, const Origin& origin) {
     const auto [place, is_new] =
         event_indices_.try_emplace({found.kind, found.part, found.code, found.fatal}, log.events.size());
     if (is_new) log.events.push_back(found);
     KernelEvent& event = log.events[place->second];
     if (event.count++ == 0) event.first_line = line.substr(0, 300);
     if (uptime_) note_age(line, *uptime_, event);
-    const auto [host, time] = origin_of(line);
-    latest_of_host_[host] = std::max(latest_of_host_[host], time);
+    Origin& latest = latest_of_host_.try_emplace(origin.host, origin).first->second;
+    if (latest.may_be_before(origin)) latest = origin;
   }
 
   std::optional<Millis> uptime_;
   std::map<std::tuple<KernelEventKind, std::string, std::uint64_t, bool>, std::size_t> event_indices_;
-  std::map<std::string, std::string> latest_of_host_;
+  std::map<std::string, Origin> latest_of_host_;  // of its events
+  std::optional<Origin> previous_;
+  std::size_t steps_forward_ = 0;  // in time, from one line to the next
+  std::size_t steps_back_ = 0;
   bool after_boot_mark_ = false;
   bool is_from_previous_boot_ = false;
 };
