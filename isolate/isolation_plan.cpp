@@ -18,10 +18,10 @@ std::size_t allowed_of(std::size_t all, Ratio share) {  // at least one
 
 bool keeps_a_bond_member(const Inventory& inventory, PortId port, const std::vector<bool>& up,
                          const std::vector<CableId>& lost) {
-  for (const auto& [bond, legs] : inventory.owner(port).bonds) {
-    if (std::ranges::count(legs, inventory[port].name) == 0) continue;
-    return std::ranges::any_of(legs, [&](const std::string& leg) {
-      const auto other = inventory.find_port(inventory.device_at(port), leg);
+  for (const auto& [bond, members] : inventory.owner(port).bonds) {
+    if (std::ranges::count(members, inventory[port].name) == 0) continue;
+    return std::ranges::any_of(members, [&](const std::string& member) {
+      const auto other = inventory.find_port(inventory.device_at(port), member);
       return other && up[index_of(cable_of(*other))] && std::ranges::count(lost, cable_of(*other)) == 0;
     });
   }
@@ -168,7 +168,10 @@ class IsolationPlanner {
       if (!leaving_ && live_.rdma_names.contains(end) && !hosts_.empty())
         plan_.nccl_ib_hca = "^=" + live_.rdma_names.at(end);
     }
-    if (live_.ports.contains(ends[0]) || (leaving_ && !before_[index_of(cable)])) return;
+    // The cables from an InfiniBand switch to its hosts stay up. They lead nowhere once its other cables are shut.
+    const bool is_covered =
+        live_.ports.contains(ends[0]) && (!would_be_unreachable || inventory_.owner(ends[1]).is_host());
+    if (is_covered || (leaving_ && !before_[index_of(cable)])) return;
     const std::string message = fmt::format("neither end of {} can be shut", inventory_.describe(cable));
     for (const PortId end : ends) {
       if (const auto why = live_.cannot_shut.find(inventory_.device_at(end)); why != live_.cannot_shut.end())

@@ -130,6 +130,7 @@ void Isolator::bring_back(const std::optional<Part>& part, Isolation& isolation,
 }
 
 // Only the connectivity guard is checked again. The other guards have counted the part as out since they allowed it.
+// If the state cannot be read, the part goes out anyway: that only returns the fabric to how it was before the test.
 void Isolator::take_out_again(const Part& part, const Symptoms& tested, const std::string& note, Isolation& isolation,
                               ChangeReport& report) {
   const std::string name = name_part(inventory_, part);
