@@ -118,14 +118,14 @@ void SiteCheck::write(YAML::Emitter& out) const {
   out << YAML::BeginMap;
   emit_entry(out, "id", command_.id);
   emit_entry(out, "command", command_.line);
-  emit_entry(out, "root", spell(command_.privilege == Privilege::root));
+  emit_entry(out, "root", value_text(command_.privilege == Privilege::root));
   emit_entry(out, "severity", name_of(severity_));
   emit_entry(out, "summary", summary_);
   emit_entry(out, "remedy", remedy_);
   out << "expect" << YAML::BeginMap << "status" << exit_status_;
   emit_list(out, "contains", contains_);
   emit_list(out, "lacks", lacks_);
-  emit_entry(out, "same", spell(same_everywhere_));
+  emit_entry(out, "same", value_text(same_everywhere_));
   if (equals_) emit_entry(out, "equals", *equals_);
   if (matches_) emit_entry(out, "matches", matches_->pattern());
   if (at_least_) emit_entry(out, "at_least", decimal(*at_least_, 9));

@@ -109,7 +109,7 @@ void fix_peer_memory(const Snapshot& snapshot, const Finding& /*finding*/, Setti
 }
 
 void fix_fabric_manager(const Snapshot& snapshot, const Finding& /*finding*/, Setting& setting) {
-  if (!setting.matches) setting.from = snapshot.facts().fabric_manager.or_empty().said;
+  if (!setting.matches) setting.from = snapshot.facts().fabric_manager.or_empty().message;
   setting.command = "systemctl start nvidia-fabricmanager";
   setting.undo = "systemctl stop nvidia-fabricmanager";
 }
@@ -207,7 +207,8 @@ PresentValue present_value(const Snapshot& snapshot, const Tuning& tuning, const
   const bool is_as_applied = tuning.fix == fix_governor ? std::ranges::all_of(snapshot.files, has_applied_governor)
                                                         : finding.status < tuning.from;
   if (is_as_applied) return {made.to};
-  if (tuning.fix == fix_fabric_manager) return PresentValue::of(made, snapshot.facts().fabric_manager.or_empty().said);
+  if (tuning.fix == fix_fabric_manager)
+    return PresentValue::of(made, snapshot.facts().fabric_manager.or_empty().message);
   // An undo command restores the state that it was built from, so equal commands mean equal states.
   Setting now;
   if (tuning.fix != nullptr) tuning.fix(snapshot, finding, now);

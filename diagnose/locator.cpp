@@ -169,13 +169,13 @@ class Locator {
       std::vector<Site> cables;
       for (const PortId port : inventory_.ports_of(device)) cables.push_back({cable_of(port)});
       FaultIds ids;
-      bool is_whole = false;
+      bool is_whole_device = false;
       for (const auto& [id, fault] : faults_) {
-        is_whole = is_whole || fault.site.part == Part(device);
+        is_whole_device = is_whole_device || fault.site.part == Part(device);
         if (fault.site.part == Part(device) || std::ranges::count(cables, fault.site) > 0) ids.push_back(id);
       }
-      if (is_whole) changed |= try_instead(ids, cables, {});
-      if (!is_whole && ids.size() > 1) changed |= try_instead(ids, {{device}}, cables);
+      if (is_whole_device) changed |= try_instead(ids, cables, {});
+      if (!is_whole_device && ids.size() > 1) changed |= try_instead(ids, {{device}}, cables);
     }
     return changed;
   }

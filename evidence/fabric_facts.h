@@ -181,7 +181,7 @@ struct FabricFacts {
   bool covered(CableId cable) const {
     return is_counted(cable) || (enough(towards(ends_of(cable)[0])) && enough(towards(ends_of(cable)[1])));
   }
-  bool convicts(CableId cable) const {  // whether a confirmed fault is on this cable
+  bool has_confirmed_fault_on(CableId cable) const {  // whether a confirmed fault is on this cable
     return std::ranges::any_of(faults,
                                [&](const auto& fault) { return fault.confirmed && fault.suspect.part == Part(cable); });
   }

@@ -33,7 +33,7 @@ enum class FabricJoin : std::uint8_t { waiting, failed, degraded, joined };
 
 struct GpuFabric {
   FabricJoin join = FabricJoin::waiting;
-  std::string said;  // the fabric state as the tool printed it
+  std::string message;  // the fabric state as the tool printed it
 };
 
 // A member is empty if the tool did not report it.
@@ -97,7 +97,7 @@ struct GpuMatrix {
 
 struct FabricManager {
   bool running = false;
-  std::string said{};
+  std::string message{};
 };
 
 struct SwitchError {
@@ -120,7 +120,7 @@ struct Diagnostic {
   std::string test;
   DiagnosticEnd end = DiagnosticEnd::unknown;
   std::string gpus{};
-  std::string said{};
+  std::string message{};
 };
 
 struct GpuDirect {

@@ -46,7 +46,7 @@ Rank CollectiveRun::ranks() const {
   return count;
 }
 
-bool CollectiveRun::is_whole() const {
+bool CollectiveRun::is_complete() const {
   return !members.empty() && std::ranges::all_of(members, [&](const Member& member) {
     return member.report && !member.report->agent_error &&
            member.report->timings.size() == members.front().report->timings.size();
@@ -55,7 +55,7 @@ bool CollectiveRun::is_whole() const {
 
 std::vector<CollectiveFigures> CollectiveRun::figures() const {
   std::vector<CollectiveFigures> all;
-  for (std::size_t i = 0; (i > 0 || is_whole()) && i < members.front().report->timings.size(); ++i) {
+  for (std::size_t i = 0; (i > 0 || is_complete()) && i < members.front().report->timings.size(); ++i) {
     const CollectiveTiming& first = members.front().report->timings[i];
     CollectiveFigures& each = all.emplace_back(CollectiveFigures{first.spec, first.iterations});
     for (const Member& member : members) {

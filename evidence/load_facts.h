@@ -22,7 +22,7 @@ struct Transfer {
 
   // The error that best explains a failure; null if neither side had one.
   const AgentError* agent_error() const;
-  bool is_whole() const { return record.starter && record.target && agent_error() == nullptr; }
+  bool is_complete() const { return record.starter && record.target && agent_error() == nullptr; }
   // These need a complete transfer. They count both directions if both ends sent.
   double bits_per_second() const;
   double messages_per_second() const;
@@ -50,8 +50,8 @@ struct CollectiveRun {
   std::vector<Member> members{};
 
   Rank ranks() const;
-  bool is_whole() const;                           // every member reported the same number of timings, without an error
-  std::vector<CollectiveFigures> figures() const;  // empty unless is_whole()
+  bool is_complete() const;                        // every member reported the same number of timings, without an error
+  std::vector<CollectiveFigures> figures() const;  // empty unless is_complete()
 };
 
 using NamedCounters = std::map<std::string, std::uint64_t>;

@@ -106,13 +106,13 @@ struct SoakRecord {
   std::string device;
   std::optional<SoakInterval> lap{};
   std::optional<Captured> output{};
-  std::optional<SoakSegment> spell{};
+  std::optional<SoakSegment> segment{};
 
   static void fields(auto& self, auto&& field) {
     field("device", self.device);
     field("lap", self.lap);
     field("output", self.output);
-    field("spell", self.spell);
+    field("spell", self.segment);
   }
 };
 

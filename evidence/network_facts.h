@@ -153,7 +153,7 @@ struct BondMember {
 
 struct Bond {
   std::string name;
-  std::vector<BondMember> legs{};
+  std::vector<BondMember> members{};
 };
 
 struct InterruptSpread {

@@ -24,7 +24,7 @@ bool add_votes(const DeviceFacts& facts, const std::string& interface, DscpVotes
 Dscp dscp_of_hosts(const Inventory& inventory, const ClusterFacts& facts, PlaneId plane) {
   DscpVotes votes{};
   std::size_t voters = 0;
-  for (std::size_t i = 0; i < facts.devices.size() && voters < kHostsThatTellTheDscp; ++i) {
+  for (std::size_t i = 0; i < facts.devices.size() && voters < kHostsAskedForDscp; ++i) {
     if (!facts.devices[i].dscp) continue;
     bool has_voted = false;
     for (const PortId port : inventory.ports_of(id_at<DeviceId>(i))) {

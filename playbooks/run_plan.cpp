@@ -30,7 +30,7 @@ CapturePlan capture_plan_of(const RunPlan& plan, DeviceId host) {
                       .network_only = true,
                       .ports_only = true};
   const auto& hosts = plan.scope.hosts();
-  const auto first_hosts = std::span(hosts).first(std::min(hosts.size(), kHostsThatTellTheDscp));
+  const auto first_hosts = std::span(hosts).first(std::min(hosts.size(), kHostsAskedForDscp));
   capture.needs_traffic_class = !plan.inventory.ports_of(host).empty() && std::ranges::count(first_hosts, host) > 0;
   for (const Stage& stage : plan.playbook.stages) {
     for (const Check* check : stage.checks) capture.collector.insert(check->spec.collector);

@@ -95,7 +95,7 @@ std::vector<Demand> demands_after(const SweepScope& sweep_scope, const FabricFac
     const DirectionTally& clear = fabric.clear_towards(port);
     const bool lost_some_once = clear.both().lost > 0 && clear.both().sent < std::uint64_t{3} * fabric.settings.packets;
     if (const auto found = implicated.find(cable_of(port)); found != implicated.end()) {
-      if (found->second || (!fabric.enough(fabric.towards(port)) && !fabric.convicts(cable_of(port))))
+      if (found->second || (!fabric.enough(fabric.towards(port)) && !fabric.has_confirmed_fault_on(cable_of(port))))
         demands.push_back({port, 2 * each_size, kFlowsWhenInDoubt, true});
     } else if (lost_some_once || fabric.too_lossy(clear)) {
       demands.push_back({port, 3 * each_size, kFlowsWhenInDoubt});

@@ -40,7 +40,7 @@ Json transfer_json(const Transfer& transfer) {
                {"flow_label", spec.flow_label},
                {"trunks", record.uplinks ? list_of(*record.uplinks, port_json) : Json()},
                {"error", nullptr}});
-  if (!transfer.is_whole()) {
+  if (!transfer.is_complete()) {
     json["error"] = record.starter && record.target ? transfer.agent_error()->message : "a host was lost";
     return json;
   }

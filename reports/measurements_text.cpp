@@ -56,7 +56,7 @@ std::string transfer_table(const std::vector<Transfer>& transfers, const TextSty
         (is_latency ? latency : bandwidth)
             .emplace_back(std::vector{std::string(name_of(std::get<Pattern>(kind))), describe(own.front()->record.spec),
                                       style.verbose ? std::get<std::string>(kind) : fmt::to_string(all)});
-    std::erase_if(own, [](const Transfer* each) { return !each->is_whole(); });
+    std::erase_if(own, [](const Transfer* each) { return !each->is_complete(); });
     row.push_back(fmt::to_string(all - own.size()));
     if (own.empty()) continue;
     const auto figure = [&](const Transfer* each) {

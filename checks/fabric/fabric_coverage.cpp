@@ -21,7 +21,7 @@ void judge_fabric_coverage(const SweepView& cluster, Findings& findings) {
       findings.on(cable).pass("probed both ways, in both sizes");
     } else if (fabric.is_counted(cable)) {
       findings.on(cable).pass("its ports counted traffic both ways");
-    } else if (fabric.convicts(cable)) {
+    } else if (fabric.has_confirmed_fault_on(cable)) {
       findings.on(cable).skip("traces end at it; see fabric.loss");
     } else {
       const Error& obstacle = fabric.cables[index_of(cable)].obstacle;

@@ -10,13 +10,14 @@ void judge_gpu_dcgm(const Host& host) {
   if (!host.has(results)) return;
   std::size_t passed = 0;
   bool clean = true;
-  for (const auto& [test, end, gpus, said] : *results) {
+  for (const auto& [test, end, gpus, message] : *results) {
     const auto index = parse_number<std::size_t>(gpus);
     const std::string gpu = index ? gpu_at(host, *index) : "";
     const bool failed = end == DiagnosticEnd::failed;
     if (failed || end == DiagnosticEnd::warned) {
-      host.fail_or_warn(gpu, failed, test + " passes",
-                        fmt::format("{} {}{}{}", test, failed ? "failed" : "warns", said.empty() ? "" : ": ", said));
+      host.fail_or_warn(
+          gpu, failed, test + " passes",
+          fmt::format("{} {}{}{}", test, failed ? "failed" : "warns", message.empty() ? "" : ": ", message));
     } else if (end == DiagnosticEnd::unknown) {
       host.on(gpu).error({fmt::format("starctl does not recognise the result of {}", test)});
     }

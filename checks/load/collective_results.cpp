@@ -29,9 +29,9 @@ std::map<DeviceId, std::map<PlaneId, RankHistory>> rank_histories(const Collecti
           agent_error && (agent_error->kind == AgentErrorKind::abandoned ||
                           (agent_error->kind == AgentErrorKind::path && first_error_of(run) == nullptr));
       if (agent_error && !is_side_effect && history.agent_error == nullptr) history.agent_error = &*agent_error;
-      history.has_open_gap = !run.is_whole();
+      history.has_open_gap = !run.is_complete();
       history.reroutes.insert(history.reroutes.end(), member.report->reroutes.begin(), member.report->reroutes.end());
-      history.collectives += run.is_whole() ? member.report->timings.size() : 0;
+      history.collectives += run.is_complete() ? member.report->timings.size() : 0;
       for (const CollectiveTiming& timing : member.report->timings) history.wrong += timing.wrong;
     }
   }

@@ -41,8 +41,8 @@ NcclGrades grade_nccl(const Cluster& cluster, bool across_hosts) {
   for (const CollectiveRun& run : cluster.facts.load.collectives) {
     const AgentError* agent_error = first_error_of(run);
     const bool is_evidence =
-        run.is_whole() || (agent_error != nullptr && agent_error->kind != AgentErrorKind::unavailable &&
-                           agent_error->kind != AgentErrorKind::abandoned);
+        run.is_complete() || (agent_error != nullptr && agent_error->kind != AgentErrorKind::unavailable &&
+                              agent_error->kind != AgentErrorKind::abandoned);
     if (run.carrier != DataTransport::nccl || (run.members.size() > 1) != across_hosts || !is_evidence) continue;
     grades.runs.push_back(&run);
     grades.scores.push_back(nccl_score_of(run));

@@ -14,7 +14,7 @@ struct Incast {
   std::optional<Latencies> latency{};
   std::set<PortId> ports{};
   const AgentError* agent_error = nullptr;
-  bool is_whole = true;
+  bool is_complete = true;
 };
 
 // Empty where the port's counters were not read.
@@ -51,10 +51,10 @@ std::map<std::string, std::uint64_t> signals_in(const RdmaView& cluster, const I
 }
 
 void judge_incast(const RdmaView& cluster, PortId target, const Incast& incast, Findings& findings) {
-  if (!incast.is_whole && incast.agent_error != nullptr)
+  if (!incast.is_complete && incast.agent_error != nullptr)
     return findings.on(target).error(
         {"a sender did not complete: " + incast.agent_error->message, incast.agent_error->remedy});
-  if (!incast.is_whole) return findings.on(target).error({"a host was lost during the incast"});
+  if (!incast.is_complete) return findings.on(target).error({"a host was lost during the incast"});
   const double total = std::accumulate(incast.rates.begin(), incast.rates.end(), 0.0);
   const double squares = std::inner_product(incast.rates.begin(), incast.rates.end(), incast.rates.begin(), 0.0);
   const Ratio fairness{total * total / (static_cast<double>(incast.rates.size()) * squares)};  // Jain's index
@@ -94,9 +94,9 @@ void judge_rdma_incast(const RdmaView& cluster, Findings& findings) {
     if (transfer.record.pattern != Pattern::incast) continue;
     Incast& incast = incasts[transfer.to];
     incast.ports.insert({transfer.from, transfer.to});
-    incast.is_whole = incast.is_whole && transfer.is_whole();
+    incast.is_complete = incast.is_complete && transfer.is_complete();
     if (transfer.agent_error() != nullptr) incast.agent_error = transfer.agent_error();
-    if (!transfer.is_whole()) continue;
+    if (!transfer.is_complete()) continue;
     if (transfer.record.starter->latency) incast.latency = transfer.record.starter->latency;
     if (!transfer.record.starter->latency) incast.rates.push_back(transfer.bits_per_second());
   }

@@ -22,7 +22,7 @@ void add_side(const Inventory& inventory, const Transfer& transfer, bool starts,
   if (own && own->agent_error && own->agent_error->is_local() &&
       (history.own == nullptr || history.own->kind == AgentErrorKind::unsupported))
     history.own = &*own->agent_error;
-  if (!transfer.is_whole()) return;
+  if (!transfer.is_complete()) return;
   ++history.completed;
   history.has_partner = history.has_partner || transfer.from != transfer.to;
   if (!own->why_not_gpu.empty()) history.why_not_gpu = own->why_not_gpu;

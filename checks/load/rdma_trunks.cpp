@@ -14,7 +14,7 @@ void judge_rdma_uplinks(const RdmaView& cluster, Findings& findings) {
   const auto& transfers = cluster.facts.load.transfers;
   for (const Transfer& transfer : transfers) {
     if (transfer.record.pattern != Pattern::incast && goes_one_way(transfer.record.spec)) has_traceable_transfer = true;
-    if (transfer.uplinks && transfer.is_whole()) crossed.insert(transfer.uplinks->begin(), transfer.uplinks->end());
+    if (transfer.uplinks && transfer.is_complete()) crossed.insert(transfer.uplinks->begin(), transfer.uplinks->end());
   }
   const auto ports = loaded_ports(cluster, true);
   for (std::size_t plane = 0; plane < inventory.planes().size(); ++plane) {

@@ -32,7 +32,7 @@ struct ClassReport {
     }
   }
 
-  bool shows_symptom(std::size_t i) const { return group.transfers[i]->is_whole() == (symptom == Symptom::slow); }
+  bool shows_symptom(std::size_t i) const { return group.transfers[i]->is_complete() == (symptom == Symptom::slow); }
   std::string expected() const {
     return symptom == Symptom::slow ? group.expected : "a " + describe(group.spec) + " completes";
   }
@@ -45,7 +45,7 @@ struct ClassReport {
 
   std::string outcome_of(std::size_t i) const {
     const Transfer& transfer = *group.transfers[i];
-    if (!transfer.is_whole()) return transfer.agent_error()->message;
+    if (!transfer.is_complete()) return transfer.agent_error()->message;
     return fmt::format("{}: {}{}", describe(group.spec), describe_score(group.spec, score_of(transfer)),
                        group.is_loopback ? ""
                                          : fmt::format(" from {} to {}", port_text(inventory, transfer.from),

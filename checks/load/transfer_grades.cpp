@@ -52,7 +52,7 @@ bool is_path_evidence(const Transfer& transfer) {
 void set_thresholds(const Cluster& cluster, std::uint64_t slowest_cable, TransferClass& group) {
   std::map<PortId, double> best;
   for (const Transfer* transfer : group.transfers) {
-    if (!transfer->is_whole()) continue;
+    if (!transfer->is_complete()) continue;
     for (const PortId port : {transfer->from, transfer->to}) best[port] = std::max(best[port], score_of(*transfer));
   }
   std::vector<double> scores;
@@ -135,7 +135,8 @@ TransferGrades grade_transfers(const Cluster& cluster) {
   for (auto& [key, group] : classes) {
     set_thresholds(cluster, std::get<std::uint64_t>(key), group);
     for (const Transfer* transfer : group.transfers)
-      group.attempts.push_back({parts_of(*transfer, group), transfer->is_whole() && score_of(*transfer) >= group.least,
+      group.attempts.push_back({parts_of(*transfer, group),
+                                transfer->is_complete() && score_of(*transfer) >= group.least,
                                 transfer->uplinks.has_value()});
     group.localization = localize_faults(group.attempts);
     grades.classes.push_back(std::move(group));

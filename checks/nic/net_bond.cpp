@@ -4,12 +4,12 @@ namespace starctl::checks {
 namespace {
 
 std::optional<std::string> fault_of(const Bond& bond) {
-  if (bond.legs.size() < 2) return "it has " + counted(bond.legs.size(), "member");
-  for (const BondMember& member : bond.legs) {
+  if (bond.members.size() < 2) return "it has " + counted(bond.members.size(), "member");
+  for (const BondMember& member : bond.members) {
     if (!member.up) return member.name + " is down";
   }
-  const BondMember& first = bond.legs.front();
-  for (const BondMember& member : bond.legs) {
+  const BondMember& first = bond.members.front();
+  for (const BondMember& member : bond.members) {
     if (member.speed != first.speed) return fmt::format("{} and {} differ in speed", first.name, member.name);
     if (member.aggregator != first.aggregator)
       return fmt::format("{} and {} are in different aggregators", first.name, member.name);
@@ -30,7 +30,7 @@ void judge_net_bond(const Host& host) {
   for (const Bond& bond : *host.facts.bonds) {
     const bool carries_rdma = std::ranges::count(host.facts.rdma.or_empty(), bond.name, &RdmaPort::interface) > 0;
     const bool matters = carries_rdma || is_planned_bond(host, bond);
-    if (bond.legs.empty() && !matters) continue;  // the bonding module creates an empty bond when it loads
+    if (bond.members.empty() && !matters) continue;  // the bonding module creates an empty bond when it loads
     const auto fault = fault_of(bond);
     if (fault) host.fail_or_warn(bond.name, matters, "every member up", *fault);
     if (!fault) host.on(bond.name).pass("every member is up");

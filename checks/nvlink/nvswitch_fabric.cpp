@@ -6,8 +6,9 @@ namespace {
 void judge_nvswitch_fabric(const Host& host, const Gpu& gpu) {
   const bool must_join = host.facts.pci && host.facts.pci->count(PciKind::nvswitch) > 0 && contains(gpu.model, " H");
   if (!gpu.fabric) return report_missing(host, gpu, "fabric state", must_join);
-  if (gpu.fabric->join == FabricJoin::degraded) return host.on(gpu.address).warn("a healthy fabric", gpu.fabric->said);
-  host.on(gpu.address).require(gpu.fabric->join == FabricJoin::joined, "Completed, Success", gpu.fabric->said);
+  if (gpu.fabric->join == FabricJoin::degraded)
+    return host.on(gpu.address).warn("a healthy fabric", gpu.fabric->message);
+  host.on(gpu.address).require(gpu.fabric->join == FabricJoin::joined, "Completed, Success", gpu.fabric->message);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@ namespace {
 
 void judge_nvswitch_manager(const Host& host) {
   if (!manages_nvswitches(host) || !host.has(host.facts.fabric_manager)) return;
-  host.on().require(host.facts.fabric_manager->running, "running", host.facts.fabric_manager->said);
+  host.on().require(host.facts.fabric_manager->running, "running", host.facts.fabric_manager->message);
 }
 
 }  // namespace

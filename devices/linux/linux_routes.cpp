@@ -84,9 +84,9 @@ std::optional<std::vector<RouteRange>> read_route_tables(const std::vector<Captu
   for (const char* family : kRouteFamilies) {
     const auto output = output_of(items, route_item_name(family));
     const bool is_ipv6 = family == kRouteFamilies.back();
-    const bool is_whole = output && last_line(*output) == "end";
-    if (!is_whole && is_ipv6) continue;  // a kernel may have no IPv6 at all
-    if (!is_whole) return std::nullopt;
+    const bool is_complete = output && last_line(*output) == "end";
+    if (!is_complete && is_ipv6) continue;  // a kernel may have no IPv6 at all
+    if (!is_complete) return std::nullopt;
     for (const auto line : split_lines(*output)) {
       if (auto range = route_range_in(line, is_ipv6)) ranges.push_back(std::move(*range));
     }

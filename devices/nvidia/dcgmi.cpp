@@ -69,7 +69,7 @@ DiagnosticReading diagnostics_from_table(std::string_view text) {
       const auto gpus = result.starts_with("GPU") ? text_between(result, "GPU", ":") : text_after(result, ": ");
       reading.value.push_back({name.empty() ? reading.value.back().test : std::string(name), end, std::string(gpus)});
     } else if (!reading.value.empty() && (name.empty() || starts_with_any(name, {"Error", "Warning"}))) {
-      reading.value.back().said += result;
+      reading.value.back().message += result;
     }
   }
   if (!closed) reading.cut_short = "its table is not closed";

@@ -192,7 +192,7 @@ Result<GpuLoadResult> read_power_test(const Captured& output) {
         "Start nvidia-dcgm, or give --command."};
   bool has_run = false;
   for (const Diagnostic& test : reading->value) {
-    if (test.end == DiagnosticEnd::failed) return GpuLoadResult{false, fmt::format("{}: {}", test.test, test.said)};
+    if (test.end == DiagnosticEnd::failed) return GpuLoadResult{false, fmt::format("{}: {}", test.test, test.message)};
     has_run |= contains(lowercase(test.test), "power") &&
                (test.end == DiagnosticEnd::passed || test.end == DiagnosticEnd::warned);
   }

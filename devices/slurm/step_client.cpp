@@ -140,8 +140,9 @@ const std::string* SlurmStep::node_for(const std::string& host) const {
   for (const std::string& name : {host, host.substr(0, host.find('.'))}) {
     if (const auto found = nodes_->find(name); found != nodes_->end()) return &found->first;
   }
-  const auto longer = nodes_->lower_bound(host + ".");
-  return longer != nodes_->end() && longer->first.starts_with(host + ".") ? &longer->first : nullptr;
+  // A short name stands for a qualified one, unless it fits several. In sorted order, '/' directly follows '.'.
+  const auto first = nodes_->lower_bound(host + ".");
+  return std::distance(first, nodes_->lower_bound(host + "/")) == 1 ? &first->first : nullptr;
 }
 
 void SlurmStep::advance_soon() {
@@ -175,7 +176,7 @@ void SlurmStep::on_line(std::string_view line) {
   }
   if (line.starts_with(tag_)) return on_event(task, split_words(line));
   if (node != node_of_task_.end() && !line.empty())
-    nodes_->at(node->second).said = replace_all(line.substr(0, 300), "@starctl ", "");
+    nodes_->at(node->second).message = replace_all(line.substr(0, 300), "@starctl ", "");
 }
 
 void SlurmStep::on_event(const std::string& task, const std::vector<std::string_view>& words) {
@@ -192,7 +193,7 @@ void SlurmStep::on_event(const std::string& task, const std::vector<std::string_
     node.failure = node.is_ready
                        ? Error{"its task in Slurm's step ended", "Check whether the host ran out of memory.",
                                ErrorKind::connection_lost}
-                       : Error{"the agent cannot run there: " + node.said,
+                       : Error{"the agent cannot run there: " + node.message,
                                "Use --agent-dir to name a directory that is not mounted noexec.", ErrorKind::agent};
   }
   advance_soon();

@@ -24,7 +24,7 @@ class SlurmStep : public std::enable_shared_from_this<SlurmStep>, private Stream
   struct Node {
     bool is_ready = false;
     std::optional<Error> failure{};
-    std::string said{};  // the last line that its bootstrap script printed
+    std::string message{};  // the last line that its bootstrap script printed
   };
 
   void on_started() override {}

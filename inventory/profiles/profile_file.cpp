@@ -63,7 +63,7 @@ void read_member(const YamlSection& section, std::string_view key, std::vector<T
   }
 }
 
-void emit_value(YAML::Emitter& out, const auto& value) { out << spell(value); }
+void emit_value(YAML::Emitter& out, const auto& value) { out << value_text(value); }
 void emit_value(YAML::Emitter& out, const std::string& text) { emit_text(out, text); }
 void emit_value(YAML::Emitter& out, const CounterLimit& limit) {
   emit_entry(out, limit.counter, decimal(limit.per_hour, 6) + "/h");
@@ -75,7 +75,7 @@ void emit_value(YAML::Emitter& out, const NamedSlot& slot) {
 
 template <class T>
 void emit_member(YAML::Emitter& out, const std::optional<T>& member) {
-  out << (member ? spell(*member) : kAnyValue);
+  out << (member ? value_text(*member) : kAnyValue);
 }
 
 template <class T>

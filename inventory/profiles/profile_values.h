@@ -6,7 +6,7 @@
 #include "core/text.h"
 #include "inventory/profiles/profile.h"
 
-// The text form of each type of profile value. `read_value` and `spell` are inverses.
+// The text form of each type of profile value. `read_value` and `value_text` are inverses.
 namespace starctl {
 
 template <class T>
@@ -80,24 +80,24 @@ inline Result<PcieLink> read_value(std::string_view text) {
   return Error{fmt::format("'{}' is not a link such as 32 GT/s x16", text)};
 }
 
-inline std::string spell(bool on) { return on ? "on" : "off"; }
-inline std::string spell(std::uint64_t number) { return fmt::to_string(number); }
-inline std::string spell(Bytes size) {
+inline std::string value_text(bool on) { return on ? "on" : "off"; }
+inline std::string value_text(std::uint64_t number) { return fmt::to_string(number); }
+inline std::string value_text(Bytes size) {
   return size.count % (1U << 30U) == 0 ? fmt::format("{} GiB", size.count >> 30U) : fmt::format("{} B", size.count);
 }
-inline std::string spell(Speed speed) { return to_string(speed); }
-inline std::string spell(Ratio ratio) { return decimal(ratio.value * 100, 9) + "%"; }
-inline std::string spell(Celsius temperature) { return to_string(temperature); }
-inline std::string spell(PcieLink link) { return to_string(link); }
+inline std::string value_text(Speed speed) { return to_string(speed); }
+inline std::string value_text(Ratio ratio) { return decimal(ratio.value * 100, 9) + "%"; }
+inline std::string value_text(Celsius temperature) { return to_string(temperature); }
+inline std::string value_text(PcieLink link) { return to_string(link); }
 
-inline std::string spell(Millis duration) {
+inline std::string value_text(Millis duration) {
   constexpr std::int64_t kHour = 3'600'000;
   return duration.count() % kHour == 0 ? fmt::format("{}h", duration.count() / kHour)
                                        : fmt::format("{}ms", duration.count());
 }
 
 template <NamedEnum E>
-std::string spell(E value) {
+std::string value_text(E value) {
   return std::string(name_of(value));
 }
 

@@ -47,6 +47,12 @@ Result<std::vector<IsolationRequest>> requests_of_run(const std::string& dir, st
                        parse_time(plan.manifest.started).value_or(WallTime()));
 }
 
+Result<Profiles> profiles_of_run(const std::string& dir) {
+  const auto stored = read_run(dir);
+  if (!stored) return stored.error();
+  return stored->plan.profiles;
+}
+
 Result<std::vector<IsolationRequest>> isolation_requests(const ServiceRequest& asked, const RunRequest& run,
                                                          std::optional<Inventory>& inventory) {
   if (asked.targets.empty() == run.from.empty()) return Error{"give a TARGET or --from RUN, and not both"};
@@ -136,8 +142,7 @@ Result<std::vector<ChangeReport>> change_service(ServiceChange change, const Ser
     if (restores && requests->size() == 1) break;
     if (const auto part = find_part(*inventory, request.target); !part) return part.error();
   }
-  auto profiles =
-      run.inventory.empty() ? read_run(run.from)->plan.profiles : load_profiles_of(*inventory, run.inventory);
+  auto profiles = run.inventory.empty() ? profiles_of_run(run.from) : load_profiles_of(*inventory, run.inventory);
   const auto plan =
       profiles ? sweep_plan(manifest_for("", run), std::move(*inventory), std::move(*profiles)) : profiles.error();
   const auto run_options = plan ? run_options_for(run) : plan.error();

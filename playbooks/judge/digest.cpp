@@ -141,7 +141,7 @@ bool digest_load(const Inventory& inventory, SoakRecord record, LoadEvidence& lo
   if (!host) return false;
   SoakFacts& facts = load.soak[*host];
   if (record.lap) facts.laps.push_back(*record.lap);
-  if (record.spell) facts.segments.push_back(std::move(*record.spell));
+  if (record.segment) facts.segments.push_back(std::move(*record.segment));
   if (record.output) add_soak_output(std::move(*record.output), facts);
   return true;
 }

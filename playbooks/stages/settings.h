@@ -44,7 +44,7 @@ std::string text_of(const T& value) {
   if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>)
     return fmt::to_string(value);
   else
-    return spell(value);
+    return value_text(value);
 }
 inline std::string text_of(Ber rate) { return fmt::to_string(rate.value); }
 inline std::string text_of(Decibels loss) { return fmt::format("{:f}dB", loss.value); }

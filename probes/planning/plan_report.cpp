@@ -121,8 +121,8 @@ PlanOutput slurm_output(const Inventory& inventory, const planner::Job& job, std
 
 PlanOutput nccl_output(const Inventory& inventory, const planner::Job& job,
                        const std::vector<planner::NcclSettings>& hosts) {
-  const bool is_whole = std::ranges::all_of(hosts, [](const auto& each) { return each.gaps.empty(); });
-  PlanOutput output{is_whole ? Overall::pass : Overall::incomplete};
+  const bool is_complete = std::ranges::all_of(hosts, [](const auto& each) { return each.gaps.empty(); });
+  PlanOutput output{is_complete ? Overall::pass : Overall::incomplete};
   Json json = job_json(inventory, job, output);
   std::map<std::string, std::vector<std::string>> files;
   std::map<std::string, std::vector<std::string>> remarks;
@@ -188,8 +188,8 @@ PlanOutput paths_output(const Inventory& inventory, const planner::Job& job, con
 }
 
 PlanOutput designs_output(const std::vector<planner::DesignFigures>& designs, Collective collective) {
-  const bool is_whole = std::ranges::all_of(designs, [](const auto& each) { return each.unreachable_flows == 0; });
-  PlanOutput output{is_whole ? Overall::pass : Overall::incomplete};
+  const bool is_complete = std::ranges::all_of(designs, [](const auto& each) { return each.unreachable_flows == 0; });
+  PlanOutput output{is_complete ? Overall::pass : Overall::incomplete};
   TextRows rows = {{"design", "switches", "cables", "switches a path", "a host has", "gets, hashed", "gets, planned"}};
   Json json = document(output.overall);
   json["collective"] = name_of(collective);

@@ -40,8 +40,8 @@ void add_bandwidths(const JudgedRun& run, const IdMap& in_newest, Figures& figur
         record.pattern == Pattern::incast)
       continue;
     const double directions = record.spec.both_ways ? 2 : 1;
-    best[*pair] =
-        std::max(best[*pair], transfer.is_whole() ? speed_of_bits(transfer.bits_per_second() / directions) : Speed{});
+    best[*pair] = std::max(best[*pair],
+                           transfer.is_complete() ? speed_of_bits(transfer.bits_per_second() / directions) : Speed{});
   }
   figures.bandwidths.merge(best);
 }

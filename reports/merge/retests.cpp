@@ -113,7 +113,7 @@ void Retests::note(const RetestKey& key, const CheckOutcomes& outcomes, const Ju
   own.devices.resize(newest_.devices().size());
   own.ports.resize(newest_.port_count());
   own.reached_ports.resize(newest_.port_count());
-  own.is_whole = own.is_whole || (run.summary.selection.is_everything() && outcomes.is_complete());
+  own.is_complete = own.is_complete || (run.summary.selection.is_everything() && outcomes.is_complete());
   for (const DeviceId device : run.scope.devices()) {
     const auto same = in_newest(device);
     if (!same || (key.needs_a_profile && run.inventory[device].profile.empty())) continue;
@@ -169,7 +169,7 @@ bool Retests::replace(const Finding& finding, const JudgedRun& old, const IdMap&
                                      device && !old.inventory[*device].profile.empty() && depends_on_profile(finding)});
   if (found == retested_.end()) return false;
   const RetestedParts& own = found->second;
-  if (!device) return own.is_whole;
+  if (!device) return own.is_complete;
   if (port) {
     const auto same = in_newest(*port);
     return same && own.ports[index_of(*same)];

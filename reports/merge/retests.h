@@ -24,7 +24,7 @@ class Retests {
     std::vector<bool> devices;
     std::vector<bool> ports;          // those that got a result
     std::vector<bool> reached_ports;  // those that were selected and had no error
-    bool is_whole = false;            // the check covered the whole plan without an error
+    bool is_complete = false;         // the check covered the whole plan without an error
   };
 
   // What a retest must satisfy to replace a result. A result under a profile needs a retest under a profile.

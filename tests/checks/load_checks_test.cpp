@@ -262,7 +262,7 @@ TEST(SoakChecks, WrongValuesAShortRunASaggingPaceAndRisingCountersAreEachFound) 
     InventedLoad load("run: soak, time: 30s");
     for (const Millis lap : {Millis(10'000), Millis(10'000), last_lap})
       load.add(SoakRecord{.device = "h1", .lap = SoakInterval{100, lap, Millis(2000), Millis(1), Millis(110), wrong}});
-    load.add(SoakRecord{.device = "h1", .spell = SoakSegment{lasted, true}});
+    load.add(SoakRecord{.device = "h1", .segment = SoakSegment{lasted, true}});
     load.count("h1", Occasion::soak_start, {{"link_downed", 4}});
     load.count("h1", Occasion::soak_end, {{"link_downed", 4 + downs}});
     return load;

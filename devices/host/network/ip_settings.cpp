@@ -34,9 +34,9 @@ Result<std::vector<Bond>> bonds_in(const Captured& item) {
     for (const Outline member :
          Outline(lines).sections([](const OutlineLine& line) { return line.key == "Slave Interface"; })) {
       const auto megabits = leading_count(member[{"Speed"}]);
-      bond.legs.push_back({std::string(member.front().value), member[{"MII Status"}] == "up",
-                           megabits ? std::optional(Speed{*megabits}) : std::nullopt,
-                           std::string(member[{"Aggregator ID"}])});
+      bond.members.push_back({std::string(member.front().value), member[{"MII Status"}] == "up",
+                              megabits ? std::optional(Speed{*megabits}) : std::nullopt,
+                              std::string(member[{"Aggregator ID"}])});
     }
   }
   return bonds;

@@ -147,8 +147,8 @@ std::optional<Reading<PerftestResults>> read_perftest(std::string_view text) {
     if (line.starts_with("-----")) is_closed = !rows.empty();
     if (line.starts_with("#bytes") && contains(line, "#iterations")) columns = perftest_columns(line);
     if (rows.contains(line)) continue;
-    if (const auto is_whole = add_perftest_row(line, columns, figures, reading)) {
-      if (!*is_whole) reading.cut_short = "a row stops short";
+    if (const auto is_complete = add_perftest_row(line, columns, figures, reading)) {
+      if (!*is_complete) reading.cut_short = "a row stops short";
       rows.insert(line);
       is_closed = false;
     } else if (RE2::PartialMatch({line.data(), line.size()}, complaint)) {

@@ -62,7 +62,7 @@ class RetryPlan {
       const auto& agent_error = *report ? (*report)->agent_error : std::nullopt;
       if (agent_error && agent_error->is_local()) unusable_.insert(port);
       if (transfer.from == transfer.to || transfer.record.pattern == Pattern::incast) continue;
-      if (transfer.is_whole()) measured_.emplace(port, transfer.record.spec.measure);
+      if (transfer.is_complete()) measured_.emplace(port, transfer.record.spec.measure);
       const bool partner_failed =
           !transfer.record.starter || !transfer.record.target ||
           (transfer.agent_error() != nullptr && transfer.agent_error()->kind != AgentErrorKind::path);

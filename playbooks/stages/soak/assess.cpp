@@ -40,8 +40,8 @@ SoakView SoakStage::assess(Assessment& run) const {
       "soak", "Soak", {{"HOST", "RAN FOR", "ITERATIONS", "EACH", "JITTER", "SLOWEST", "COMMUNICATION", "WRONG"}}};
   for (const auto& [host, soak] : cluster.facts.load.soak) {
     add_soak_row(cluster.inventory[host].name, soak, table);
-    for (const SoakSegment& spell : soak.segments)
-      std::ranges::copy(spell.reroutes, std::back_inserter(measurements.reroutes));
+    for (const SoakSegment& segment : soak.segments)
+      std::ranges::copy(segment.reroutes, std::back_inserter(measurements.reroutes));
   }
   measurements.tables.push_back(std::move(table));
   return {{cluster},

@@ -132,8 +132,8 @@ class SoakTest {
     if (!round.run(fmt::format("soaking for {}", to_string(std::chrono::ceil<std::chrono::seconds>(left_)))))
       return false;
     // Only the time in which traffic ran counts, and not the time that it took to notice a lost host.
-    const bool is_whole = std::ranges::all_of(runs, [](const CollectiveRun& run) { return run.is_whole(); });
-    const Micros lasted = is_whole ? left_ : std::min<Micros>(left_, traffic_time_since_last());
+    const bool is_complete = std::ranges::all_of(runs, [](const CollectiveRun& run) { return run.is_complete(); });
+    const Micros lasted = is_complete ? left_ : std::min<Micros>(left_, traffic_time_since_last());
     left_ -= std::chrono::floor<Millis>(lasted);
     bool was_dropped = false;
     for (const CollectiveRun& group : runs) {
@@ -144,13 +144,13 @@ class SoakTest {
           agent_error->kind = AgentErrorKind::abandoned;
         fleet_.record(SoakRecord{
             .device = cluster_.inventory[member.host].name,
-            .spell = SoakSegment{lasted, !member.rails.empty(), agent_error, cluster_.facts[member.host].lost,
-                                 member.report.value_or(RankReport{}).reroutes}});
+            .segment = SoakSegment{lasted, !member.rails.empty(), agent_error, cluster_.facts[member.host].lost,
+                                   member.report.value_or(RankReport{}).reroutes}});
         was_dropped = was_dropped || !member.report;
         if (agent_error && agent_error->is_local()) std::erase(hosts_, member.host);
       }
     }
-    failures_ += is_whole || was_dropped ? 0 : 1;
+    failures_ += is_complete || was_dropped ? 0 : 1;
     return true;
   }
 
