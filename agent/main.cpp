@@ -10,7 +10,6 @@
 #include "agent/subprocess.h"
 #include "core/os/files.h"
 #include "core/protocol/relay_lines.h"
-#include "core/text.h"
 
 namespace {
 

@@ -5,7 +5,6 @@
 
 #include "core/escape.h"
 #include "core/host_set.h"
-#include "diagnose/culprits.h"
 
 namespace starctl {
 namespace {

@@ -1,7 +1,5 @@
 #include "diagnose/verdict.h"
 
-#include "core/text.h"
-
 namespace starctl {
 
 std::string describe(const Culprit& culprit) {

@@ -1,6 +1,5 @@
 #include "probes/rail_config.h"
 
-#include "core/text.h"
 #include "evidence/device_facts.h"
 #include "evidence/traffic_class.h"
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/text.h"
-
 namespace starctl::checks {
 
 bool rule_takes(const RoutingRule& rule, const Interface& rail) {

@@ -1,7 +1,5 @@
 #include "core/formats/yaml_section.h"
 
-#include <algorithm>
-
 namespace starctl {
 
 using Kind = YamlNode::Kind;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <functional>
 
-#include "core/text.h"
 #include "evidence/device_facts.h"
 
 namespace starctl {

@@ -1,4 +1,3 @@
-#include "core/text.h"
 #include "devices/ssh/channel.h"
 #include "devices/ssh/dialer.h"
 #include "devices/ssh/session.h"

@@ -1,7 +1,5 @@
 #include "devices/ssh/host_trust.h"
 
-#include "core/text.h"
-
 namespace starctl::ssh {
 namespace {
 

@@ -2,7 +2,6 @@
 
 #include "core/escape.h"
 #include "core/os/random.h"
-#include "core/text.h"
 
 namespace starctl {
 namespace {

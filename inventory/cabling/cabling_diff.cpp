@@ -1,6 +1,5 @@
 #include "inventory/cabling/cabling_diff.h"
 
-#include <algorithm>
 #include <array>
 #include <tuple>
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/escape.h"
-#include "core/text.h"
 #include "isolate/journal/journal.h"
 
 namespace starctl {

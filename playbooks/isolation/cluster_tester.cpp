@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "checks/catalogue.h"
 #include "core/host_set.h"
 #include "devices/fleet/port_reader.h"
 #include "devices/switches/fabric_survey.h"

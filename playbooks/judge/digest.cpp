@@ -6,7 +6,6 @@
 #include "devices/host/host_capture.h"
 #include "devices/host/load_capture.h"
 #include "devices/infiniband/subnet_scan.h"
-#include "devices/linux/linux_ports.h"
 #include "devices/linux/linux_routes.h"
 #include "devices/nvidia/mlxlink.h"
 #include "devices/redfish/redfish.h"

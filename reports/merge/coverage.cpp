@@ -1,7 +1,6 @@
 #include "reports/merge/coverage.h"
 
 #include <algorithm>
-#include <functional>
 
 namespace starctl {
 namespace {

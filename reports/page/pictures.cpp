@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/text.h"
 #include "reports/merge/judged_run.h"
 
 namespace starctl {

@@ -10,7 +10,6 @@
 #include "core/text.h"
 #include "devices/host/gpu_vendor.h"
 #include "probes/load/rank_groups.h"
-#include "probes/rail_config.h"
 
 namespace starctl {
 namespace {

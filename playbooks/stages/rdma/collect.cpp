@@ -13,7 +13,6 @@
 #include "probes/load/pairings.h"
 #include "probes/load/rank_groups.h"
 #include "probes/load/round.h"
-#include "probes/rail_config.h"
 #include "probes/sweep.h"
 
 namespace starctl {

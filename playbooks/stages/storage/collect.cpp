@@ -1,7 +1,6 @@
 #include <map>
 #include <set>
 
-#include "checks/load/loaded.h"
 #include "core/text.h"
 #include "evidence/stage_record.h"
 #include "playbooks/stages/collection.h"
