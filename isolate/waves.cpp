@@ -1,7 +1,6 @@
 #include "isolate/waves.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 #include <tuple>
@@ -12,9 +11,15 @@
 namespace starctl {
 namespace {
 
-// Only cables of one kind share a wave. The kind is the tiers of both ends, and the half of the upper switches that the
-// cable leads to. For a host's cable it is only the plane.
+// A wave is a set of cables that the bit error test takes down together. Traffic goes only up and then down, so a
+// connected graph is not enough: two leaves must still share a spine. So the upper switches are split into two halves,
+// and a wave takes only cables to one half, between the same two tiers. Hosts' cables are grouped only by their plane.
 using WaveKind = std::tuple<Role, Role, bool, PlaneId>;
+
+struct LinkCount {
+  int uplinks = 0;
+  int downlinks = 0;
+};
 
 class WavePlanner {
  public:
@@ -27,8 +32,8 @@ class WavePlanner {
       const auto [lower, upper] = devices_of(id_at<CableId>(i));
       above[lower].insert(id_at<DeviceId>(upper));
       if (inventory[id_at<DeviceId>(lower)].role != Role::leaf) columns.join(lower, upper);
-      ++live_[lower][0];
-      ++live_[upper][1];
+      ++live_[lower].uplinks;
+      ++live_[upper].downlinks;
     }
     // Each switch's upper neighbours are split into two halves. An upper switch is in the same half for all switches
     // below it.
@@ -54,17 +59,17 @@ class WavePlanner {
   // Takes up to half (or one) of each switch's uplinks and downlinks. Cables needed for connectivity go to `refused`.
   std::vector<CableId> next_wave(const std::vector<CableId>& candidates, std::size_t most_cables,
                                  std::vector<CableId>& refused) const {
-    std::vector<std::array<int, 2>> taken(live_.size());
+    std::vector<LinkCount> taken(live_.size());
     std::vector<bool> is_taken(up_.size());
     std::vector<CableId> wave;
     for (const CableId cable : candidates) {
       const auto [lower, upper] = devices_of(cable);
-      const bool is_too_many =
-          taken[lower][0] >= std::max(live_[lower][0] / 2, 1) || taken[upper][1] >= std::max(live_[upper][1] / 2, 1);
+      const bool is_too_many = taken[lower].uplinks >= std::max(live_[lower].uplinks / 2, 1) ||
+                               taken[upper].downlinks >= std::max(live_[upper].downlinks / 2, 1);
       if (wave.size() >= most_cables) break;
       if (inventory_.is_uplink(cable) && is_too_many) continue;
-      ++taken[lower][0];
-      ++taken[upper][1];
+      ++taken[lower].uplinks;
+      ++taken[upper].downlinks;
       is_taken[index_of(cable)] = true;
       wave.push_back(cable);
     }
@@ -76,7 +81,7 @@ class WavePlanner {
     }
     std::erase_if(wave, [&](CableId cable) {
       const auto [lower, upper] = devices_of(cable);
-      const bool is_needed = inventory_.is_uplink(cable) && joined.join(lower, upper);
+      const bool is_needed = joined.join(lower, upper);  // true if only this cable connects them
       if (is_needed) refused.push_back(cable);
       return is_needed;
     });
@@ -85,7 +90,8 @@ class WavePlanner {
 
  private:
   // Spines that share their core switches form a column. Two pods that lose different columns cannot reach each other,
-  // so a column stays in one half.
+  // so a column stays in one half, unless all of `uppers` are in one column, as the cores above a spine are. A switch
+  // that has no half yet goes to the smaller one.
   void split_evenly(const std::set<DeviceId>& uppers, DisjointSets& columns) {
     std::set<std::size_t> distinct;
     for (const DeviceId upper : uppers) distinct.insert(columns.find(index_of(upper)));
@@ -111,7 +117,7 @@ class WavePlanner {
 
   const Inventory& inventory_;
   const std::vector<bool>& up_;
-  std::vector<std::array<int, 2>> live_;  // by device: its working uplinks and downlinks
+  std::vector<LinkCount> live_;  // by device: its links that are up
   std::map<DeviceId, bool> half_;
   std::map<std::size_t, bool> half_of_column_;
 };

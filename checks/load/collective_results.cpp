@@ -17,7 +17,7 @@ struct RankHistory {
 
 std::map<DeviceId, std::map<PlaneId, RankHistory>> rank_histories(const CollectivesView& cluster) {
   std::map<DeviceId, std::map<PlaneId, RankHistory>> histories;
-  for (const PortId port : loaded_ports(cluster, false))
+  for (const PortId port : loaded_ports(cluster, /*only_rdma=*/false))
     histories[cluster.inventory[port].device][cluster.inventory[cable_of(port)].plane];
   for (const CollectiveRun& run : cluster.facts.load.collectives) {
     for (const Member& member : run.members) {

@@ -24,7 +24,7 @@ std::vector<PortId> loaded_ports(const Cluster& cluster, bool only_rdma) {
 }
 
 std::vector<PortId> rdma_ports_to_judge(const Cluster& cluster, Findings& findings) {
-  auto ports = loaded_ports(cluster, true);
+  auto ports = loaded_ports(cluster, /*only_rdma=*/true);
   std::set<DeviceId> owners;
   for (const PortId port : ports) owners.insert(cluster.inventory[port].device);
   for (const DeviceId host : cluster.hosts) {

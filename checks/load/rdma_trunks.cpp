@@ -16,7 +16,7 @@ void judge_rdma_uplinks(const RdmaView& cluster, Findings& findings) {
     if (transfer.record.pattern != Pattern::incast && goes_one_way(transfer.record.spec)) has_traceable_transfer = true;
     if (transfer.uplinks && transfer.is_complete()) crossed.insert(transfer.uplinks->begin(), transfer.uplinks->end());
   }
-  const auto ports = loaded_ports(cluster, true);
+  const auto ports = loaded_ports(cluster, /*only_rdma=*/true);
   for (std::size_t plane = 0; plane < inventory.planes().size(); ++plane) {
     const Topology topology(inventory, id_at<PlaneId>(plane));
     const auto used = topology.cables_between(topology.leaves_of(ports));

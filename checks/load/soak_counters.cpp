@@ -27,7 +27,7 @@ void judge_soaked_cable(const SoakView& cluster, CableId cable, Findings& findin
     const Device& owner = cluster.inventory.owner(end);
     const auto found = cluster.rises.find(end);
     if (found == cluster.rises.end() || !found->second.contains(LinkCounter::errors)) {
-      is_unread = is_unread || owner.os != Os::none;
+      is_unread = is_unread || owner.os != Os::none;  // `os: none` is never contacted
       continue;
     }
     for (const auto& [which, rise] : found->second) {
@@ -75,10 +75,11 @@ void judge_soaked_nic(const SoakView& cluster, PortId port, Findings& findings) 
 }
 
 void judge_soak_counters(const SoakView& cluster, Findings& findings) {
+  // This only reports the hosts that the soak did not run on.
   each_soaked_host(cluster, findings, [](DeviceId /*host*/, const SoakFacts& /*soak*/) {});
   const auto& soak = cluster.facts.load.soak;
   if (soak.empty()) return;
-  for (const PortId port : loaded_ports(cluster, true)) judge_soaked_nic(cluster, port, findings);
+  for (const PortId port : loaded_ports(cluster, /*only_rdma=*/true)) judge_soaked_nic(cluster, port, findings);
   const Inventory& inventory = cluster.inventory;
   const auto is_soaked = [&](PortId end) {
     return !inventory.owner(end).is_host() || soak.contains(inventory[end].device);

@@ -96,7 +96,7 @@ void record_run(Fleet& fleet, const Inventory& inventory, const CollectiveRun& r
 
 std::vector<PortId> ports_of_job_plane(const Cluster& cluster) {
   const Inventory& inventory = cluster.inventory;
-  auto ports = checks::loaded_ports(cluster, false);
+  auto ports = checks::loaded_ports(cluster, /*only_rdma=*/false);
   std::map<PlaneId, std::pair<bool, std::size_t>> merits;
   for (const PortId port : ports) {
     auto& merit = merits[inventory[cable_of(port)].plane];

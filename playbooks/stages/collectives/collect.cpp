@@ -134,7 +134,8 @@ bool measure_group(Fleet& fleet, const CollectivesView& cluster, const TrafficPl
 }
 
 bool measure_collectives(Fleet& fleet, const CollectivesView& cluster, const TrafficPlan& plan) {
-  const auto groups = rank_groups(cluster, cluster.settings.carrier, checks::loaded_ports(cluster, false));
+  const auto groups =
+      rank_groups(cluster, cluster.settings.carrier, checks::loaded_ports(cluster, /*only_rdma=*/false));
   return std::ranges::all_of(groups,
                              [&](const CollectiveRun& group) { return measure_group(fleet, cluster, plan, group); });
 }

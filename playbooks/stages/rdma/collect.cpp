@@ -54,7 +54,7 @@ class RdmaTest {
       : fleet_(fleet),
         cluster_(cluster),
         inventory_(cluster.inventory),
-        ports_(checks::loaded_ports(cluster, true)),
+        ports_(checks::loaded_ports(cluster, /*only_rdma=*/true)),
         rails_(rails_among(inventory_, ports_)) {}
 
   bool run() {
