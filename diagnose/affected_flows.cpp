@@ -1,14 +1,10 @@
 #include "diagnose/affected_flows.h"
 
 namespace starctl {
-namespace {
-
-constexpr std::size_t kMostFlowsKept = 6;
-
-}  // namespace
 
 std::vector<AffectedFlows> affected_flows_in(const Inventory& inventory, const SweepEvidence& sweep,
                                              const FabricFacts& fabric) {
+  constexpr std::size_t kMostFlowsKept = 6;
   std::vector<AffectedFlows> all;
   const auto place_of = [&](const Part& part) {
     const auto* cable = std::get_if<CableId>(&part);

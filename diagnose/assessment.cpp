@@ -16,7 +16,6 @@
 #include "diagnose/assessment_steps.h"
 #include "diagnose/fault_evidence.h"
 #include "diagnose/locator.h"
-#include "diagnose/port_counters.h"
 #include "evidence/device_facts.h"
 
 namespace starctl {

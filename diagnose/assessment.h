@@ -24,4 +24,7 @@ FabricFacts assess_fabric(const SweepScope& sweep_scope, const ClusterFacts& fac
 
 bool crosses_fault(const Inventory& inventory, const Path& path, const std::vector<LocatedFault>& faults);
 
+// If each of several parallel links gets this many flows on average, a given one gets none only once in 3,000 times.
+constexpr double kFlowsThatReachAMember = 8;
+
 }  // namespace starctl

@@ -30,4 +30,15 @@ void weigh_ambiguous_faults(const Inventory& inventory, const SweepEvidence& swe
 // Locates reordered, duplicated and late packets, by treating them as if they were lost.
 std::vector<LocatedDisorder> find_disorders(const Inventory& inventory, const std::vector<Observation>& observations);
 
+// Under adaptive routing no flow has a known path, so inter-switch links are judged by their port counters during the
+// sweep. If the counters blame a link, that replaces every other suspected switch and inter-switch link of its plane.
+void add_port_counts(const SweepScope& sweep_scope, const ClusterFacts& facts,
+                     const std::vector<Observation>& observations, FabricFacts& fabric);
+
+// A bundle is a set of parallel links between two switches. While a job runs, counters cannot show which member a probe
+// takes. A member is then covered if many flows crossed the bundle and its own counters show traffic. It is blamed if
+// it is the only suspect that counted errors.
+void add_bundle_counts(const SweepScope& sweep_scope, const SweepEvidence& sweep,
+                       const std::vector<Observation>& observations, FabricFacts& fabric);
+
 }  // namespace starctl

@@ -51,12 +51,11 @@ class SuspectList {
     if (!fault.confirmed) return;
     const auto* device = std::get_if<DeviceId>(&fault.suspect.part);
     if (device != nullptr && inventory_[*device].is_host()) return add_lossy_host(*device, fault);
-    const auto* cable = std::get_if<CableId>(&fault.suspect.part);
     SuspectedPart& suspected = entry_for(fault.suspect.part, "", fault.suspect.probability);
     suspected.symptom =
         fmt::format("drops {} of {}packets{}", to_string(fault.affected.loss()), fault.only_large ? "full-size " : "",
                     fault.only_towards ? " towards " + inventory_.owner(*fault.only_towards).name : "");
-    suspected.remedy = cable != nullptr ? find_check("fabric.loss")->spec.remedy : checks::kLossySwitchRemedy;
+    suspected.remedy = device == nullptr ? find_check("fabric.loss")->spec.remedy : checks::kLossySwitchRemedy;
     auto& evidence = suspected.culprit.evidence;
     if (fault.counted_errors > 0) {
       suspected.symptom = fmt::format("corrupts packets towards {}", inventory_.owner(*fault.only_towards).name);

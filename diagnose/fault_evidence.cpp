@@ -78,24 +78,17 @@ class FlowsAcrossFaults {
   std::vector<bool> is_clear_;
 };
 
-// Fills in the counts. Returns whether loss remains without the worst round: one burst must not confirm a fault.
+// Adds up the packets. Returns whether loss remains without the worst round: one burst must not confirm a fault.
 bool tally_packets(const std::vector<Observation>& observations, const std::vector<Touch>& across, Ratio max_loss,
                    Located& located) {
   LocatedFault& fault = located.fault;
-  std::set<FlowId> flows;
-  std::set<FlowId> lossy_flows;
   std::map<std::uint32_t, PacketTally> rounds;
   for (const Touch& touch : across) {
     const Observation& seen = observations[touch.observation];
     const bool is_affected = located.affects(touch, seen);
     (is_affected ? fault.affected : fault.unaffected) += seen.packets;
-    if (!is_affected) continue;
-    rounds[seen.round] += seen.packets;
-    flows.insert(seen.flow);
-    if (located.shows_in(seen)) lossy_flows.insert(seen.flow);
+    if (is_affected) rounds[seen.round] += seen.packets;
   }
-  fault.flows = flows.size();
-  fault.lossy_flows = lossy_flows.size();
   const auto is_lossy = [](const auto& round) { return round.second.lost > 0; };
   fault.reprobed = std::distance(std::ranges::find_if(rounds, is_lossy), rounds.end()) > 1;
   PacketTally worst;
@@ -181,11 +174,8 @@ std::optional<SharedPart> find_shared_part(const Inventory& inventory, const std
 // 2. Flows that avoid the suspect, but share other cables with its flows, lose less than half as much.
 // 3. At least two new flows lose packets in a later round. The suspect was not fitted to these flows, so each makes an
 //    unknown cause eight times less likely. Recorded probes cannot try new flows, and skip this step.
-// `across` are the observations that cross the suspect.
-void test_prediction(const Inventory& inventory, const std::vector<Observation>& observations,
-                     const std::vector<Touch>& across, Proof proof, Located& located) {
-  LocatedFault& fault = located.fault;
-  const auto flows = flows_across(observations, across, located);
+void test_prediction(const Inventory& inventory, const std::map<FlowId, FlowAcross>& flows, Proof proof,
+                     LocatedFault& fault) {
   std::vector<const Path*> lossy;
   std::multiset<std::uint32_t> first_losses;
   for (const auto& [id, flow] : flows) {
@@ -238,6 +228,10 @@ std::vector<LocatedFault> gather_evidence(const Inventory& inventory, const std:
     LocatedFault& fault = located.fault;
     const auto across = all.of(located);
     const bool has_repeated = tally_packets(observations, across, max_loss, located);
+    const auto flows = flows_across(observations, across, located);
+    fault.flows = flows.size();
+    fault.lossy_flows =
+        std::ranges::count_if(flows, [](const auto& each) { return each.second.first_loss.has_value(); });
     const Fit& worst = *std::ranges::max_element(located.fits, {}, &Fit::rate);
     if (worst.rate <= max_loss.value || fault.lossy_flows == 0 ||
         (fault.affected.loss() <= max_loss && !worst.is_sprayed && !fault.is_selective))
@@ -249,7 +243,7 @@ std::vector<LocatedFault> gather_evidence(const Inventory& inventory, const std:
     const bool is_proved = proof == Proof::repeated ? has_repeated && fault.lossy_flows >= kFewestFlowsToConfirm
                                                     : fault.lossy_flows >= fewest_recorded;
     fault.beside = all.beside(across);
-    test_prediction(inventory, observations, across, proof, located);
+    test_prediction(inventory, flows, proof, fault);
     fault.confirmed = is_proved && !fault.uneven && !fault.is_queued && fault.prediction != Prediction::failed;
     faults.push_back(std::move(fault));
   }

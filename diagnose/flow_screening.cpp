@@ -20,8 +20,7 @@ void screen_rails(const Inventory& inventory, const SweepEvidence& sweep, Screen
   std::erase_if(screening.rails_joined,
                 [&](const auto& entry) { return !entry.second && !working_within_rails.contains(entry.first); });
   for (const auto& [id, flow] : sweep.flows) {
-    const auto joined = screening.rails_joined.find(inventory[cable_of(flow.from)].plane);
-    if (joined != screening.rails_joined.end() && !joined->second && !same_rail(inventory, flow.from, flow.to))
+    if (screening.has_separate_rails(inventory[cable_of(flow.from)].plane) && !same_rail(inventory, flow.from, flow.to))
       screening.set_aside.insert(id);
   }
 }

@@ -15,6 +15,8 @@ struct Screening {
 
   std::map<PlaneId, bool> rails_joined;  // whether traffic passes from one rail to another
   std::map<PortId, Error> obstacles;     // why a host's port could not be probed properly
+
+  bool has_separate_rails(PlaneId plane) const { return rails_joined.contains(plane) && !rails_joined.at(plane); }
 };
 
 Screening screen_flows(const Inventory& inventory, const SweepEvidence& sweep);

@@ -159,10 +159,7 @@ class Locator {
     margins_.clear();
     std::set<DeviceId> devices;
     for (const auto& [id, fault] : faults_) {
-      const auto* cable = std::get_if<CableId>(&fault.site.part);
-      if (cable == nullptr) devices.insert(std::get<DeviceId>(fault.site.part));
-      if (cable != nullptr)
-        devices.insert({inventory_.device_at(ends_of(*cable)[0]), inventory_.device_at(ends_of(*cable)[1])});
+      for (const PortId port : ports_of_part(inventory_, fault.site.part)) devices.insert(inventory_.device_at(port));
     }
     bool changed = false;
     for (const DeviceId device : devices) {

@@ -161,12 +161,9 @@ void LossModel::refit_noise() {
     best_score = total_;
     best = noise;
   };
-  const auto consider_outliers = [&] {
-    for (int i = 0; i < kOutlierSteps; ++i) consider({best.background, kFewestOutliers * std::pow(10, i / 2.0)});
-  };
   double step = std::pow(10, 0.4);
   for (int i = 0; i < kBackgroundSteps; ++i) consider({kLeastBackground * std::pow(step, i), best.outliers});
-  consider_outliers();
+  for (int i = 0; i < kOutlierSteps; ++i) consider({best.background, kFewestOutliers * std::pow(10, i / 2.0)});
   // Refine the rate. Loss that it left unexplained would be blamed on the switches, as every flow crosses one.
   for (int i = 0; i <= kBackgroundRefinements; ++i, step = std::sqrt(step)) {
     for (const double rate : {best.background * step, best.background / step}) consider({rate, best.outliers});

@@ -111,6 +111,12 @@ bool surely_crosses(const Inventory& inventory, const Path& path, const Part& pa
   return share_through(inventory, path, part) > kCertainShare;
 }
 
+std::vector<PortId> ports_of_part(const Inventory& inventory, const Part& part) {
+  if (const auto* cable = std::get_if<CableId>(&part)) return {ends_of(*cable)[0], ends_of(*cable)[1]};
+  const auto ports = inventory.ports_of(std::get<DeviceId>(part));
+  return {ports.begin(), ports.end()};
+}
+
 bool is_in_switch_fabric(const Inventory& inventory, const Part& part) {
   const auto* cable = std::get_if<CableId>(&part);
   return cable != nullptr ? inventory.is_uplink(*cable) : !inventory[std::get<DeviceId>(part)].is_host();

@@ -43,6 +43,8 @@ inline DeviceId last_leaf_of(const Inventory& inventory, const Path& path) {
 // The probability that a path crosses the part.
 double share_through(const Inventory& inventory, const Path& path, const Part& part);
 bool surely_crosses(const Inventory& inventory, const Path& path, const Part& part);
+// Both ends of a cable, or all ports of a device.
+std::vector<PortId> ports_of_part(const Inventory& inventory, const Part& part);
 // True for a switch or a link between switches, and false for a host or its cable.
 bool is_in_switch_fabric(const Inventory& inventory, const Part& part);
 

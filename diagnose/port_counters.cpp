@@ -1,9 +1,7 @@
-#include "diagnose/port_counters.h"
-
 #include <algorithm>
 
 #include "devices/switches/fabric_survey.h"
-#include "diagnose/assessment.h"
+#include "diagnose/assessment_steps.h"
 
 namespace starctl {
 namespace {
@@ -63,8 +61,7 @@ std::optional<CountedTraffic> counted_towards(const PortRises& rises, PortId arr
 
 bool is_within_switches(const Inventory& inventory, const Part& part, const std::set<PlaneId>& planes) {
   if (!is_in_switch_fabric(inventory, part)) return false;
-  if (const auto* cable = std::get_if<CableId>(&part)) return planes.contains(inventory[*cable].plane);
-  const auto ports = inventory.ports_of(std::get<DeviceId>(part));
+  const auto ports = ports_of_part(inventory, part);
   return !ports.empty() && planes.contains(inventory[cable_of(ports.front())].plane);
 }
 

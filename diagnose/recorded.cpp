@@ -249,9 +249,7 @@ class RecordedProbes {
   std::vector<bool> suspected_cables() const {
     std::vector<bool> suspected(inventory_.cables().size());
     const auto suspect = [&](const Suspect& each) {
-      if (const auto* cable = std::get_if<CableId>(&each.part)) suspected[index_of(*cable)] = true;
-      if (const auto* device = std::get_if<DeviceId>(&each.part))
-        for (const PortId port : inventory_.ports_of(*device)) suspected[index_of(cable_of(port))] = true;
+      for (const PortId port : ports_of_part(inventory_, each.part)) suspected[index_of(cable_of(port))] = true;
     };
     for (const LocatedFault& fault : fabric_.faults) {
       suspect(fault.suspect);

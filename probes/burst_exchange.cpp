@@ -46,7 +46,7 @@ void BurstExchange::ask_senders(std::uint32_t packets_per_second) {
   }
 }
 
-void BurstExchange::ask_receivers(const std::set<DeviceId>& hosts) {
+bool BurstExchange::ask_receivers(const std::set<DeviceId>& hosts) {
   for (const DeviceId host : hosts) {
     fleet_.ask(host, CountRequest{id_at<BurstId>(first_)}, {}, [this, host](const Message& reply) {
       const auto* arrivals = std::get_if<Arrivals>(&reply);
@@ -65,6 +65,7 @@ void BurstExchange::ask_receivers(const std::set<DeviceId>& hosts) {
       }
     });
   }
+  return fleet_.wait("counting arrivals");
 }
 
 std::set<DeviceId> BurstExchange::receivers_still_short() const {
@@ -85,16 +86,14 @@ std::optional<std::vector<ExchangedBurst>> BurstExchange::run(std::vector<Exchan
   if (!fleet_.wait(what)) return std::nullopt;
   std::set<DeviceId> receivers;
   for (const ExchangedBurst& each : bursts_) receivers.insert(inventory_.device_at(each.flow.to));
-  ask_receivers(receivers);
-  if (!fleet_.wait("counting arrivals")) return std::nullopt;
+  if (!ask_receivers(receivers)) return std::nullopt;
   // A late packet is not lost, so counting continues while more packets arrive.
   const auto deadline = Clock::now() + kLongestWaitForLatePackets;
   for (receivers = receivers_still_short(); !receivers.empty() && Clock::now() < deadline;
        receivers = receivers_still_short()) {
     const std::uint64_t before = received_;
     if (!fleet_.pause(timeout, "waiting for late packets")) return std::nullopt;
-    ask_receivers(receivers);
-    if (!fleet_.wait("counting arrivals")) return std::nullopt;
+    if (!ask_receivers(receivers)) return std::nullopt;
     if (received_ == before) break;
     are_late_ = true;
   }

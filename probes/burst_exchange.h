@@ -24,7 +24,7 @@ class BurstExchange {
 
  private:
   void ask_senders(std::uint32_t packets_per_second);
-  void ask_receivers(const std::set<DeviceId>& hosts);
+  bool ask_receivers(const std::set<DeviceId>& hosts);  // false if interrupted
   std::set<DeviceId> receivers_still_short() const;
   // Returns null unless `host` owns that end of the burst, so that a host cannot report for another.
   ExchangedBurst* burst_of(BurstId id, DeviceId host, PortId Prober::Flow::*end);

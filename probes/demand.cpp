@@ -14,12 +14,6 @@ constexpr std::size_t kUsualFlows = 2;
 constexpr std::size_t kFlowsWhenInDoubt = 4;
 constexpr PacketCount kPacketsPerTimedCable = 20;
 
-std::vector<PortId> ports_of_part(const Inventory& inventory, const Part& part) {
-  if (const auto* cable = std::get_if<CableId>(&part)) return {ends_of(*cable)[0], ends_of(*cable)[1]};
-  const auto ports = inventory.ports_of(std::get<DeviceId>(part));
-  return {ports.begin(), ports.end()};
-}
-
 // A switch that drops only some flows looks like one bad cable, until many flows have crossed its other cables.
 std::vector<Part> parts_to_probe(const Inventory& inventory, const LocatedFault& fault, bool unsettled) {
   std::vector<Part> parts{fault.suspect.part};

@@ -27,31 +27,26 @@ FlowPicker::FlowPicker(const SweepScope& sweep_scope, const std::vector<PortId>&
   }
 }
 
-std::optional<PortPair> FlowPicker::across(PortId arrival) {
+std::optional<Prober::Flow> FlowPicker::across(PortId arrival) {
   const Inventory& inventory = sweep_scope_.inventory();
   if (!planes_.contains(inventory[cable_of(arrival)].plane)) return std::nullopt;
-  std::optional<PortPair> pair;
+  std::optional<Prober::Flow> flow;
   if (inventory.owner(arrival).is_host()) {
-    pair = for_host_port(arrival, false);
+    flow = for_host_port(arrival, false);
   } else if (inventory.owner(peer_of(arrival)).is_host()) {
-    pair = for_host_port(peer_of(arrival), true);
+    flow = for_host_port(peer_of(arrival), true);
   } else {
-    pair = for_uplink(arrival);
+    flow = for_uplink(arrival);
   }
-  if (pair) {
-    ++chosen_[peer_of(pair->from)];
-    ++chosen_[pair->to];
-  }
-  return pair;
+  if (!flow) return std::nullopt;
+  ++chosen_[peer_of(flow->from)];
+  ++chosen_[flow->to];
+  flow->planned_hops = sweep_scope_.topology_of(flow->from).switches_between(flow->from, flow->to).value_or(0);
+  return flow;
 }
 
 std::size_t FlowPicker::chosen_across(PortId arrival) const {
   return chosen_.contains(arrival) ? chosen_.at(arrival) : 0;
-}
-
-bool FlowPicker::crosses_rails(PlaneId plane) const {
-  const auto joined = screening_.rails_joined.find(plane);
-  return joined == screening_.rails_joined.end() || joined->second;
 }
 
 // Prefers the port with the fewest flows. Each port has its own rate limit, so an even load keeps the sweep short.
@@ -77,7 +72,7 @@ std::optional<PortId> FlowPicker::least_used(const std::vector<PortId>& among, b
 
 // A port's flows alternate between its own rail, as in a job, and other rails. Within a rail, one uplink is always
 // followed by the same downlink, so only flows between rails can tell those two cables apart.
-std::optional<PortPair> FlowPicker::for_host_port(PortId port, bool sends) {
+std::optional<Prober::Flow> FlowPicker::for_host_port(PortId port, bool sends) {
   const Inventory& inventory = sweep_scope_.inventory();
   const Topology& topology = sweep_scope_.topology_of(port);
   const PlaneId plane = inventory[cable_of(port)].plane;
@@ -92,18 +87,18 @@ std::optional<PortPair> FlowPicker::for_host_port(PortId port, bool sends) {
     return (same_leaf ? 1 : 0) + (same_rail(inventory, port, other) && !wants_own_rail ? 1 : 0);
   };
   std::optional<PortId> other;
-  if (wants_own_rail || !crosses_rails(plane))
+  if (wants_own_rail || screening_.has_separate_rails(plane))
     other = least_used(rails_[plane][inventory[port].name].ports, !sends, penalty);
-  if (!other && crosses_rails(plane)) other = least_used(planes_[plane].ports, !sends, penalty);
+  if (!other && !screening_.has_separate_rails(plane)) other = least_used(planes_[plane].ports, !sends, penalty);
   if (!other) return std::nullopt;
-  return sends ? PortPair{port, *other} : PortPair{*other, port};
+  return sends ? Prober::Flow{port, *other} : Prober::Flow{*other, port};
 }
 
-std::optional<PortPair> FlowPicker::for_uplink(PortId arrival) {
+std::optional<Prober::Flow> FlowPicker::for_uplink(PortId arrival) {
   const Inventory& inventory = sweep_scope_.inventory();
   const PlaneId plane = inventory[cable_of(arrival)].plane;
   std::vector<const Group*> groups{&planes_[plane]};
-  if (!crosses_rails(plane)) {
+  if (screening_.has_separate_rails(plane)) {
     groups.clear();
     for (const auto& [name, rail] : rails_[plane]) groups.push_back(&rail);
     std::shuffle(groups.begin(), groups.end(), random_);
@@ -115,16 +110,15 @@ std::optional<PortPair> FlowPicker::for_uplink(PortId arrival) {
     const auto from = least_used(group->under.at(leaves->first), true, [](PortId /*port*/) { return 0; });
     if (!from) continue;
     const auto elsewhere = [&](PortId port) { return inventory[port].device == inventory[*from].device ? kUnfit : 0; };
-    if (const auto to = least_used(group->under.at(leaves->second), false, elsewhere)) return PortPair{*from, *to};
+    if (const auto to = least_used(group->under.at(leaves->second), false, elsewhere)) return Prober::Flow{*from, *to};
   }
   return std::nullopt;
 }
 
-std::size_t FlowPicker::odds_against(const PortPair& pair, PortId arrival) const {
-  const Topology& topology = sweep_scope_.topology_of(arrival);
-  if (arrival == pair.to || arrival == peer_of(pair.from)) return 1;
-  const auto path = fit_path(topology, pair.from, pair.to,
-                             std::vector<Hop>(topology.switches_between(pair.from, pair.to).value_or(0)));
+std::size_t FlowPicker::odds_against(const Prober::Flow& flow, PortId arrival) const {
+  if (arrival == flow.to || arrival == peer_of(flow.from)) return 1;
+  const auto path =
+      fit_path(sweep_scope_.topology_of(arrival), flow.from, flow.to, std::vector<Hop>(flow.planned_hops));
   if (!path) return 1;
   for (const Crossing& crossing : path->crossings) {
     if (crossing.arrival == arrival) return static_cast<std::size_t>(std::lround(1 / crossing.share));

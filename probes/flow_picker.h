@@ -7,13 +7,9 @@
 #include <vector>
 
 #include "diagnose/assessment.h"
+#include "probes/prober.h"
 
 namespace starctl {
-
-struct PortPair {
-  PortId from;
-  PortId to;
-};
 
 // Chooses host ports to send between, so that a flow stands a good chance of crossing a given cable. Which cable
 // it really takes is up to the switches' hashes, and is learnt by tracing.
@@ -23,10 +19,10 @@ class FlowPicker {
              std::mt19937& random);
 
   // Empty where no two working ports can send across it.
-  std::optional<PortPair> across(PortId arrival);
+  std::optional<Prober::Flow> across(PortId arrival);
 
-  // Returns N, where one in N flows between the pair is expected to cross that cable.
-  std::size_t odds_against(const PortPair& pair, PortId arrival) const;
+  // Returns N, where one in N flows between these two ports is expected to cross that cable.
+  std::size_t odds_against(const Prober::Flow& flow, PortId arrival) const;
 
   // Flows chosen so far that must cross a host's cable towards `arrival`.
   std::size_t chosen_across(PortId arrival) const;
@@ -39,11 +35,10 @@ class FlowPicker {
     std::map<DeviceId, std::vector<PortId>> under;
   };
 
-  std::optional<PortPair> for_host_port(PortId port, bool sends);
-  std::optional<PortPair> for_uplink(PortId arrival);
+  std::optional<Prober::Flow> for_host_port(PortId port, bool sends);
+  std::optional<Prober::Flow> for_uplink(PortId arrival);
   std::optional<PortId> least_used(const std::vector<PortId>& among, bool sends,
                                    const std::function<int(PortId)>& penalty);
-  bool crosses_rails(PlaneId plane) const;
 
   const SweepScope& sweep_scope_;
   const Screening& screening_;

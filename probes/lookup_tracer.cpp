@@ -4,14 +4,10 @@
 #include <cmath>
 
 namespace starctl {
-namespace {
-
-// A correct answer among 2^n next hops earns n bits. Random answers would earn 12 bits only once in 4,096 sweeps.
-constexpr double kBitsThatEarnTrust = 12;
-
-}  // namespace
 
 bool LookupTracer::is_trusted() const {
+  // Being right among 2^n next hops earns n bits. Random answers would earn 12 bits only once in 4,096 sweeps.
+  constexpr double kBitsThatEarnTrust = 12;
   return !is_useless_ && !all_.is_bad() && bits_predicted_ >= kBitsThatEarnTrust;
 }
 

@@ -103,11 +103,10 @@ bool PathFinder::find_bond_members(const std::vector<FlowId>& flows) {
       if (!std::ranges::all_of(members, is_elsewhere)) std::erase_if(members, is_elsewhere);
       return members;
     };
-    auto from = members_at(flow.from, hops.empty() ? std::nullopt : hops.front().device);
+    const auto from = members_at(flow.from, hops.empty() ? std::nullopt : hops.front().device);
     const auto to = members_at(flow.to, hops.empty() || !flow.trace.round_trip ? std::nullopt : hops.back().device);
-    std::ranges::transform(from, from.begin(), peer_of);
     if (from.size() == 1 && to.size() == 1) {
-      record(id, from.front(), to.front());
+      record(id, peer_of(from.front()), to.front());
     } else {
       // List all members, even those that the trace excludes: marking must know every flow that may cross a port.
       auto into_leaves = bond_members_of(inventory_, facts_.sweep, flow.from);

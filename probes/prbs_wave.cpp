@@ -47,9 +47,7 @@ class PrbsWave {
  private:
   // A device handles its ports one after another, so each port counts for longer than the pause.
   Micros counted_by_own_clock(PortId port) const {
-    const auto cleared = cleared_at_.find(port);
-    const auto read = read_at_.find(port);
-    return cleared != cleared_at_.end() && read != read_at_.end() ? read->second - cleared->second : Micros{};
+    return cleared_at_.contains(port) && read_at_.contains(port) ? read_at_.at(port) - cleared_at_.at(port) : Micros{};
   }
 
   // The clock is read after clearing and before reading, so that the counting time is never overstated.

@@ -61,9 +61,8 @@ ReachSurvey::Groups ReachSurvey::groups_of(const std::vector<PortId>& ports) con
   Groups groups;
   for (const PortId port : ports) {
     const PlaneId plane = inventory_[cable_of(port)].plane;
-    const bool has_separate_rails = screening.rails_joined.contains(plane) && !screening.rails_joined.at(plane);
     if (!screening.obstacles.contains(port))
-      groups[{plane, has_separate_rails ? inventory_[port].name : ""}].push_back(port);
+      groups[{plane, screening.has_separate_rails(plane) ? inventory_[port].name : ""}].push_back(port);
   }
   return groups;
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "diagnose/port_counters.h"
 #include "evidence/device_facts.h"
 
 namespace starctl {

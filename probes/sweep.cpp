@@ -107,10 +107,11 @@ class Sweep {
     for (const FlowName& earlier : facts_.sweep.earlier_failures) {
       const auto from = find_named_port(inventory_, earlier.from);
       const auto to = find_named_port(inventory_, earlier.to);
-      if (!from || !to || !std::ranges::binary_search(ports, *from) || !std::ranges::binary_search(ports, *to) ||
-          !sweep_scope_.topology_of(*from).switches_between(*from, *to))
+      if (!from || !to || !std::ranges::binary_search(ports, *from) || !std::ranges::binary_search(ports, *to))
         continue;
-      Prober::Flow& flow = flows.emplace_back(flow_between({*from, *to}));
+      const auto hops = sweep_scope_.topology_of(*from).switches_between(*from, *to);
+      if (!hops) continue;
+      Prober::Flow& flow = flows.emplace_back(Prober::Flow{*from, *to, *hops});
       flow.source_port = earlier.source_port;
       flow.is_plain_udp = earlier.destination_port != kRocePort && earlier.destination_port != 0;
     }
@@ -208,17 +209,11 @@ class Sweep {
           !sweep_scope_.lies_between_hosts(cable))
         continue;
       for (int tried = 0; tried < each; ++tried) {
-        if (const auto pair = picker.across(arrival)) flows.push_back(flow_between(*pair));
+        if (const auto flow = picker.across(arrival)) flows.push_back(*flow);
       }
     }
     return flows;
   }
-
-  Prober::Flow flow_between(const PortPair& pair) const {
-    return {pair.from, pair.to, sweep_scope_.topology_of(pair.from).switches_between(pair.from, pair.to).value_or(0)};
-  }
-
-  bool is_uplink(PortId port) const { return inventory_.is_uplink(cable_of(port)); }
 
   // Tracing is cheap, so flows are tried in growing waves, and packets go only to those that turn out useful.
   bool find_flows(const std::vector<Demand>& demands, const FabricFacts& fabric) {
@@ -234,7 +229,7 @@ class Sweep {
       for (const bool senders : {true, false}) {
         for (const Demand& demand : demands) {
           if (inventory_.owner(peer_of(demand.arrival)).is_host() != senders ||
-              (wave == 0 && is_uplink(demand.arrival)))
+              (wave == 0 && inventory_.is_uplink(cable_of(demand.arrival))))
             continue;
           add_flows(demand, plan.healthy_flows_for(demand).size(), wave, picker, flows);
         }
@@ -250,15 +245,15 @@ class Sweep {
     const std::size_t have = found + picker.chosen_across(demand.arrival);
     // One flow is enough to cover a cable, so further flows are sought only in the first few waves.
     if (have >= demand.flows || (found > 0 && wave > 2)) return;
-    if (is_uplink(demand.arrival) && inventory_.plane_of(demand.arrival).is_adaptive()) return;
+    if (inventory_.is_uplink(cable_of(demand.arrival)) && inventory_.plane_of(demand.arrival).is_adaptive()) return;
     Tries& tries = tries_[demand.arrival];
     const std::size_t wanted = (demand.flows - have) << (wave == 0 ? 0 : 2 * wave - 1);
     for (std::size_t i = 0; i < wanted && tries.made < kTriesFactor * tries.odds.value_or(1); ++i, ++tries.made) {
-      const auto pair = picker.across(demand.arrival);
-      if (!pair) return;
+      const auto flow = picker.across(demand.arrival);
+      if (!flow) return;
       // The odds are calculated only after kTriesFactor tries, because most cables have a flow by then.
-      if (!tries.odds && tries.made + 1 == kTriesFactor) tries.odds = picker.odds_against(*pair, demand.arrival);
-      flows.push_back(flow_between(*pair));
+      if (!tries.odds && tries.made + 1 == kTriesFactor) tries.odds = picker.odds_against(*flow, demand.arrival);
+      flows.push_back(*flow);
     }
   }
 

@@ -3,12 +3,6 @@
 #include <algorithm>
 
 namespace starctl {
-namespace {
-
-constexpr double kAnswersASecond = 400;  // for each switch; below SONiC's limit of 600
-constexpr Millis kBurstOfAnswers{500};   // a switch allows a burst of 500 ms worth of answers
-
-}  // namespace
 
 TracePacer::TracePacer(const Inventory& inventory) : inventory_(inventory) {
   for (std::size_t i = 0; i < inventory.port_count(); ++i) {
@@ -19,6 +13,8 @@ TracePacer::TracePacer(const Inventory& inventory) : inventory_(inventory) {
 }
 
 Millis TracePacer::spread_for(const std::vector<Prober::Flow>& flows, Clock::time_point now) {
+  constexpr double kAnswersASecond = 400;  // for each switch; below SONiC's limit of 600
+  constexpr Millis kBurstOfAnswers{500};   // a switch allows a burst of 500 ms worth of answers
   std::map<Asked, double> questions;
   for (const Prober::Flow& flow : flows) {
     for (int hop = 0; hop < std::min(flow.planned_hops, 32); ++hop) {

@@ -270,10 +270,9 @@ void LogFilter::finish(JobLog& log) {
   keep_last_lines(last_lines_);
   keep_last_lines(before_success_);
   for (Step& step : steps_) kept_.push_back(std::move(step.kept));
-  std::ranges::stable_sort(kept_, [](const Kept& a, const Kept& b) { return a.offset < b.offset; });
-  kept_.erase(
-      std::unique(kept_.begin(), kept_.end(), [](const Kept& a, const Kept& b) { return a.offset == b.offset; }),
-      kept_.end());
+  std::ranges::stable_sort(kept_, {}, &Kept::offset);
+  const auto is_same_line = [](const Kept& a, const Kept& b) { return a.offset == b.offset; };
+  kept_.erase(std::unique(kept_.begin(), kept_.end(), is_same_line), kept_.end());
   for (Kept& kept : kept_) log.excerpts.push_back(std::move(kept.line));
   if (dropped_ > 0 && log.problem.empty())
     log.problem = fmt::format("{} that may be relevant did not fit in memory", counted(dropped_, "line"));

@@ -15,6 +15,7 @@ namespace starctl {
 
 namespace {
 
+constexpr int kSignaturesVersion = 1;
 constexpr int kMostGroups = 15;
 
 std::shared_ptr<const RE2> compile_pattern(const std::string& written) {

@@ -17,8 +17,6 @@ class RE2;
 
 namespace starctl {
 
-constexpr int kSignaturesVersion = 1;
-
 // How the diagnosis uses a line. docs/job-logs.md explains each role.
 enum class LineRole : std::uint8_t {
   cause,

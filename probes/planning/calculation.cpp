@@ -62,23 +62,19 @@ LoadFigures mean_by_chance(const Inventory& inventory, const Job& job, std::vect
   return mean;
 }
 
-void count_parts(const Inventory& inventory, const Job& job, DesignFigures& figures) {
-  std::set<DeviceId> switches;
-  for (std::size_t i = 0; i < inventory.port_count(); ++i) {
-    const auto port = id_at<PortId>(i);
-    if (!job.can_use(inventory, cable_of(port))) continue;
-    if (!inventory.owner(port).is_host()) switches.insert(inventory.device_at(port));
-    figures.cables += i % 2;
-  }
-  figures.switches = switches.size();
-}
-
 }  // namespace
 
 DesignFigures calculate(const Inventory& inventory, const Job& job, const std::vector<DeviceId>& hosts,
                         Collective collective, std::size_t tries) {
   DesignFigures figures{.name = inventory.name, .hosts = hosts.size()};
-  count_parts(inventory, job, figures);
+  std::set<DeviceId> in_use;
+  for (std::size_t i = 0; i < inventory.port_count(); ++i) {
+    const auto port = id_at<PortId>(i);
+    if (!job.can_use(inventory, cable_of(port))) continue;
+    if (!inventory.owner(port).is_host()) in_use.insert(inventory.device_at(port));
+    figures.cables += i % 2;
+  }
+  figures.switches = in_use.size();
   for (const PortId port : job.ports_of(inventory, hosts.front()))
     figures.host_speed.megabits += inventory.planned_speed(cable_of(port)).value_or(Speed{}).megabits;
   const Topology topology(inventory, job.plane, job.isolated_cables);

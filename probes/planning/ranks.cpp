@@ -67,13 +67,11 @@ std::vector<HostPlace> place_hosts(const Inventory& inventory, const Job& job) {
   DisjointSets islands(inventory.devices().size());
   for (std::size_t i = 0; i < inventory.cables().size(); ++i) {
     const auto [a, b] = ends_of(id_at<CableId>(i));
-    const auto join = [&, a = a, b = b](DisjointSets& sets) {
-      sets.join(index_of(inventory.device_at(a)), index_of(inventory.device_at(b)));
-    };
-    if (inventory.cables()[i].plane == job.plane && inventory.owner(a).role != Role::core &&
-        inventory.owner(b).role != Role::core)
-      join(pods);
-    if (job.can_use(inventory, cable_of(a))) join(islands);
+    const std::size_t from = index_of(inventory.device_at(a));
+    const std::size_t to = index_of(inventory.device_at(b));
+    const bool is_below_core = inventory.owner(a).role != Role::core && inventory.owner(b).role != Role::core;
+    if (inventory.cables()[i].plane == job.plane && is_below_core) pods.join(from, to);
+    if (job.can_use(inventory, cable_of(a))) islands.join(from, to);
   }
   // Islands and pods are numbered by their first host, so the order of the sheet's rows does not matter.
   std::map<std::size_t, std::size_t> island_numbers;

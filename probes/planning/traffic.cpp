@@ -93,10 +93,6 @@ bool move_to_best(Flow& flow, Loads& loads, std::mt19937& random) {
   return least < before - kSameCost;
 }
 
-bool is_uplink(const Inventory& inventory, PortId port) {
-  return inventory.owner(peer_of(port)).role > inventory.owner(port).role;
-}
-
 // Finds the other host's port on the same rail: by name, or else by its position among the ports.
 std::optional<PortId> same_rail(const Inventory& inventory, const std::vector<PortId>& own, std::size_t place,
                                 const std::vector<PortId>& others) {
@@ -167,7 +163,8 @@ LoadFigures load_of(const Inventory& inventory, const Job& job, const std::vecto
   double squares = 0;
   for (const DeviceId leaf : leaves) {
     for (const PortId port : inventory.ports_of(leaf)) {
-      if (!is_uplink(inventory, port) || !job.can_use(inventory, cable_of(port))) continue;
+      const bool is_uplink = inventory.owner(peer_of(port)).role > inventory.owner(port).role;
+      if (!is_uplink || !job.can_use(inventory, cable_of(port))) continue;
       const double load = loads.mean_at(peer_of(port));
       count += 1;
       sum += load;
