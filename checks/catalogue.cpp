@@ -1,5 +1,7 @@
 #include "checks/catalogue.h"
 
+#include "evidence/device_facts.h"
+
 namespace starctl {
 namespace checks {
 #define STARCTL_CHECK(name) Check name();

@@ -113,12 +113,12 @@ TEST(Guards, AQuarterOfTheUplinksAndATwentiethOfTheHostsMayGoAndAlwaysOne) {
 }
 
 TEST(Guards, AnInfinibandSwitchIsRefusedIfANeighbourCannotShutItsEnd) {
-  const Inventory inventory =
-      must(load_text("version: 1\nhosts: [{names: 'h[1-2]'}]\nswitches: [{names: 'leaf[1-2]', role: leaf}, {names: "
-                     "'spine[1-2]', role: spine}]\n"
-                     "planes: {compute: {transport: infiniband, cables: cables.csv}}\n",
-                     "a_device,a_port,b_device,b_port\nh1,mlx5_0,leaf1,1\nh2,mlx5_0,leaf2,1\n"
-                     "leaf1,2,spine1,1\nleaf1,3,spine2,1\nleaf2,2,spine1,2\nleaf2,3,spine2,2\n"));
+  const Inventory inventory = must(load_text(
+      "version: 1\nhosts: [{names: 'h[1-2]'}]\nswitches:\n"
+      "  - {names: 'leaf[1-2]', role: leaf, os: infiniband}\n  - {names: 'spine[1-2]', role: spine, os: infiniband}\n"
+      "planes: {compute: {transport: infiniband, cables: cables.csv}}\n",
+      "a_device,a_port,b_device,b_port\nh1,mlx5_0,leaf1,1\nh2,mlx5_0,leaf2,1\n"
+      "leaf1,2,spine1,1\nleaf1,3,spine2,1\nleaf2,2,spine1,2\nleaf2,3,spine2,2\n"));
   LiveState live = all_up(inventory);
   EXPECT_EQ(guards_against(inventory, "spine1", live), "");
   for (const PortId port : inventory.ports_of(*inventory.find_device("leaf2"))) live.ports.erase(port);
