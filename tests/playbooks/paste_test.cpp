@@ -104,6 +104,26 @@ TEST(Paste, ACutInsideAListIsSeen) {
   }
 }
 
+TEST(Paste, ABootClearsAnEventOnlyIfItIsSurelyLater) {
+  const auto xid = [](const char* time) {
+    return fmt::format("{} gpu01 kernel: NVRM: Xid (PCI:0000:5b:00): 79, gone\n", time);
+  };
+  const auto boot = [](const char* time) { return fmt::format("{} gpu01 kernel: Linux version 5.15.0\n", time); };
+  const auto other = [](const char* time) { return fmt::format("{} gpu01 kernel: ok\n", time); };
+  for (const std::string& log : {xid("Dec 30 10:00:00") + boot("Jan 02 09:00:00"),
+                                 xid("Mon 2026-03-09 10:00:00 UTC") + boot("Tue 2026-09-08 09:00:00 UTC"),
+                                 xid("2026-10-25T02:50:00+02:00") + boot("2026-10-25T02:10:00+01:00"),
+                                 boot("Mar 03 12:00:00") + xid("Mar 03 10:00:00") + boot("Mar 03 13:00:00")})
+    EXPECT_EQ(objections_in(inspected(log).findings), "") << log;
+  for (const std::string& log :
+       {xid("Jan 02 10:00:00") + boot("Dec 30 09:00:00"), xid("Aug 01 10:00:00") + boot("Jan 31 10:00:00"),
+        xid("Jun 01 10:00:00") + other("Jul 01 09:00:03") + other("Jul 01 09:00:02") + boot("Jul 01 09:00:00"),
+        xid("Okt 02 11:00:00") + xid("Sep 28 11:00:00") + boot("Sep 28 12:00:00"),
+        xid("Fri 2026-10-02 11:00:00 UTC") + xid("Mon 2026-09-28 11:00:00 UTC") + boot("Mon 2026-09-28 12:00:00 UTC"),
+        xid("2026-10-25T02:10:00+01:00") + boot("2026-10-25T02:50:00+02:00")})
+    EXPECT_EQ(objections_in(inspected(log).findings), "fail gpu.xid x1") << log;
+}
+
 TEST(Paste, FormsThatTheCorpusLacks) {
   const std::string xid = "Jun 01 10:00:00 gpu01 kernel: NVRM: Xid (PCI:0000:5b:00): 79, gone\n";
   const std::string table =
@@ -128,10 +148,6 @@ TEST(Paste, FormsThatTheCorpusLacks) {
       {xid + "Jun 01 08:00:00 gpu01 kernel: Linux version 5.15.0\n", "fail gpu.xid x1"},
       {xid + "Jun 01 12:00:00 gpu02 kernel: Linux version 5.15.0\n", "fail gpu.xid x1"},
       {xid + "Jul  1 08:00:00 gpu01 kernel: Linux version 5.15.0\n", ""},
-      {replace_all(xid, "Jun", "Jan") + "Dec 30 09:00:00 gpu01 kernel: Linux version 5.15.0\n", "fail gpu.xid x1"},
-      {replace_all(xid, "Jun", "Dec") + "Jan 02 09:00:00 gpu01 kernel: Linux version 5.15.0\n", ""},
-      {xid + "Oct 01 09:00:02 gpu01 kernel: ok\nOct 01 09:00:00 gpu01 kernel: Linux version 5.15.0\n",
-       "fail gpu.xid x1"},
       {"[1.0] NVRM: Xid (PCI:0000:5b:00):\n79, gone\n[2.0] a\n[3.0] b\n", "error input.complete x1"},
       {"$ ibstat\n" + adapter("mlx5_0", "1") + "$ nvidia-smi\n^C\n", "error input.complete x1"},
       {"GPU 0: NVIDIA A100-SXM4-80GB (UUID: GPU-1)\n\t Link 0: 25 GB/s\n", "error input.complete x1"},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/dates.h"
 #include "core/text.h"
 #include "devices/parsing/value_text.h"
 
@@ -107,22 +108,27 @@ struct Origin {
   std::string time{};   // in a form that sorts; for syslog, the day and time within the month
   std::string month{};  // only for syslog's timestamps, which have no year
 
-  // Without a year, the nearer of the two possible dates is taken, so December is before January. A month that is not
-  // named in English may be any.
-  bool may_be_before(const Origin& other) const {
-    if (month == other.month) return time < other.time;
+  // Without a year, a date that seems some months later may well be last year's. Hosts seldom run for ten months, so
+  // only the next two months count as later. A month that is not named in English cannot be placed.
+  bool is_surely_at_or_after(const Origin& other) const {
+    if (month == other.month) return time >= other.time;
     const Keys months = {"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
     const auto* own = std::ranges::find(months, month);
     const auto* others = std::ranges::find(months, other.month);
-    return own == months.end() || others == months.end() || (others - own + 12) % 12 <= 6;
+    return own != months.end() && others != months.end() && (own - others + 12) % 12 <= 2;
   }
 };
 
 Origin origin_of(std::string_view line) {
   if (line.starts_with('[') || !contains(line, " kernel: ")) return {};
   const auto words = split_words(line.substr(0, line.find(" kernel: ")));
-  if (words.size() < 4) return {std::string(words.back()), std::string(words.front())};
-  return {std::string(words.back()), fmt::format("{:0>2}{}", words[1], words[2]), std::string(words[0])};
+  const std::string host(words.back());
+  // `journalctl -o short-full` has a weekday, a date and a time. The other forms with a year are one word.
+  if (const auto dated =
+          parse_time(words.size() < 4 ? std::string(words[0]) : fmt::format("{}T{}", words[1], words[2])))
+    return {host, fmt::format("{:010}", dated->time_since_epoch().count())};
+  if (words.size() < 4) return {host, std::string(words[0])};
+  return {host, fmt::format("{:0>2}{}", words[1], words[2]), std::string(words[0])};
 }
 
 // "Linux version" also appears in /proc/version, in prose and inside drivers' messages. It marks a boot only if it
@@ -146,7 +152,7 @@ class LogReader {
   void read(std::string_view line) {
     ++log.lines;
     const Origin origin = origin_of(line);
-    if (!origin.time.empty()) note_order(origin);
+    if (!origin.time.empty()) note_direction(origin);
     if (starts_a_boot(line) || (after_boot_mark_ && has_kernel_timestamp(line))) note_boot(origin);
     after_boot_mark_ = line.starts_with("-- Boot ") || line.starts_with("-- Reboot --");
     // At boot, the firmware reports the error that ended the previous boot.
@@ -161,9 +167,9 @@ class LogReader {
   KernelLog log;
 
  private:
-  void note_order(const Origin& origin) {
-    if (previous_ && previous_->may_be_before(origin)) ++steps_forward_;
-    if (previous_ && origin.may_be_before(*previous_)) ++steps_back_;
+  void note_direction(const Origin& origin) {
+    if (previous_ && origin.is_surely_at_or_after(*previous_)) ++direction_;
+    if (previous_ && previous_->is_surely_at_or_after(origin)) --direction_;
     previous_ = origin;
   }
 
@@ -171,12 +177,12 @@ class LogReader {
   // if the log has its newest line first, as from `journalctl -r`.
   void note_boot(const Origin& boot) {
     const auto precedes = [&](const auto& latest) {
-      return latest.first == boot.host && !boot.may_be_before(latest.second);
+      return latest.second.host == boot.host && boot.is_surely_at_or_after(latest.second);
     };
-    if ((steps_back_ > 0 && steps_back_ >= steps_forward_) || !std::ranges::all_of(latest_of_host_, precedes)) return;
+    if (direction_ < 0 || !std::ranges::all_of(latest_events_, precedes)) return;
     for (const KernelEvent& cleared : std::exchange(log.events, {})) log.before_boot += cleared.count;
     event_indices_.clear();
-    latest_of_host_.clear();
+    latest_events_.clear();
   }
 
   void add(const KernelEvent& found, std::string_view line, const Origin& origin) {
@@ -186,16 +192,15 @@ class LogReader {
     KernelEvent& event = log.events[place->second];
     if (event.count++ == 0) event.first_line = line.substr(0, 300);
     if (uptime_) note_age(line, *uptime_, event);
-    Origin& latest = latest_of_host_.try_emplace(origin.host, origin).first->second;
-    if (latest.may_be_before(origin)) latest = origin;
+    Origin& latest = latest_events_[{origin.host, origin.month}];
+    if (origin.time >= latest.time) latest = origin;
   }
 
   std::optional<Millis> uptime_;
   std::map<std::tuple<KernelEventKind, std::string, std::uint64_t, bool>, std::size_t> event_indices_;
-  std::map<std::string, Origin> latest_of_host_;  // of its events
+  std::map<std::pair<std::string, std::string>, Origin> latest_events_;  // by host and month
   std::optional<Origin> previous_;
-  std::size_t steps_forward_ = 0;  // in time, from one line to the next
-  std::size_t steps_back_ = 0;
+  std::int64_t direction_ = 0;  // how many more lines went forward in time than back
   bool after_boot_mark_ = false;
   bool is_from_previous_boot_ = false;
 };
