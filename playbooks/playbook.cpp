@@ -263,8 +263,7 @@ Outcome override_settings(const std::map<std::string, std::string>& settings, Pl
   for (Stage& stage : playbook.stages) {
     if (mistakes.empty()) read_stage_settings(flags, stage);
   }
-  // A malformed value is refused even if no stage of this playbook has its key. The limits of such a stage do not
-  // apply: a size that is too large for one RDMA message is fine for a collective.
+  // A malformed value is refused even if no stage has its key. But an absent stage's limits, as on sizes, do not apply.
   for (const StageType* type : all_stage_types()) {
     std::any unused = type->defaults();
     for (const StageSetting& each : type->settings(unused)) {

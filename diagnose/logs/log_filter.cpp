@@ -62,12 +62,12 @@ std::string_view LogFilter::as_plain_text(std::string_view bytes) {
   constexpr std::string_view kByteOrderMark = "\uFEFF";
   const bool is_first = !decoder_;
   if (is_first) {
-    // A log that is truncated while its job runs, as by logrotate, starts with a hole of NUL bytes.
-    // Big-endian text may start with up to three as well, and those must stay.
-    const std::size_t nuls = std::min(bytes.find_first_not_of('\0'), bytes.size());
-    if (nuls > 3) bytes.remove_prefix(nuls);
+    // A log that is truncated while its job runs, as by logrotate, has a hole of NUL bytes. ICU would take that for
+    // UTF-32, so it sees only text. No character has four NULs in a row.
+    constexpr std::string_view kHole("\0\0\0\0", 4);
+    if (bytes.starts_with(kHole)) bytes.remove_prefix(std::min(bytes.find_first_not_of('\0'), bytes.size()));
     if (bytes.empty()) return bytes;
-    decoder_.emplace(bytes.substr(0, kSampleBytes), "UTF-8");
+    decoder_.emplace(bytes.substr(0, std::min(kSampleBytes, bytes.find(kHole))), "UTF-8");
   }
   std::string_view text = bytes;
   if (!decoder_->is_utf8()) text = converted_ = decoder_->decode(bytes);

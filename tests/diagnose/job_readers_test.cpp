@@ -79,6 +79,8 @@ TEST(LogFilter, AHoleAtTheStartOfARotatedLogHidesNothing) {
   ASSERT_THAT(whole, Contains(HasSubstr("KeyError")));
   for (const std::size_t hole : {4, 64, 1001, 10'000})
     EXPECT_EQ(filtered(signatures, std::string(hole, '\0') + log, 4096), whole) << hole;
+  EXPECT_THAT(filtered(signatures, "start\n" + std::string(1000, '\0') + "\n" + log, 4096),
+              Contains(HasSubstr("KeyError")));
 }
 
 TEST(LogFilter, AFloodKeepsItsFirstLinesAndItsLast) {
