@@ -27,8 +27,9 @@ Result<std::set<Guard>> parse_overrides(const ServiceRequest& asked) {
   return guards;
 }
 
-// Returns the isolations that a stored run's verdict calls for. If `inventory` is empty, it is set to the run's own.
-Result<std::vector<IsolationRequest>> requests_of_run(const std::string& dir, std::optional<Inventory>& inventory) {
+// Returns the isolations that a run's verdict calls for. Gives its profiles, and its inventory if there is none yet.
+Result<std::vector<IsolationRequest>> requests_of_run(const std::string& dir, std::optional<Inventory>& inventory,
+                                                      Profiles& profiles) {
   auto stored = read_run(dir);
   if (!stored) return stored.error();
   RunPlan& plan = stored->plan;
@@ -42,19 +43,14 @@ Result<std::vector<IsolationRequest>> requests_of_run(const std::string& dir, st
   if (!inventory && plan.manifest.offline)
     return Error{dir + " contains no profiles", "Give the inventory with -i FILE."};
   if (!inventory) inventory = plan.inventory;
+  profiles = plan.profiles;
   std::error_code ignored;
   return requests_from(*inventory, *result, std::filesystem::absolute(dir, ignored),
                        parse_time(plan.manifest.started).value_or(WallTime()));
 }
 
-Result<Profiles> profiles_of_run(const std::string& dir) {
-  const auto stored = read_run(dir);
-  if (!stored) return stored.error();
-  return stored->plan.profiles;
-}
-
 Result<std::vector<IsolationRequest>> isolation_requests(const ServiceRequest& asked, const RunRequest& run,
-                                                         std::optional<Inventory>& inventory) {
+                                                         std::optional<Inventory>& inventory, Profiles& profiles) {
   if (asked.targets.empty() == run.from.empty()) return Error{"give a TARGET or --from RUN, and not both"};
   if (asked.all) return Error{"--all is for `isolate list`"};
   const auto overrides = parse_overrides(asked);
@@ -64,7 +60,7 @@ Result<std::vector<IsolationRequest>> isolation_requests(const ServiceRequest& a
     if (!loaded) return loaded.error();
     inventory = std::move(*loaded);
   }
-  auto requests = run.from.empty() ? std::vector<IsolationRequest>() : requests_of_run(run.from, inventory);
+  auto requests = run.from.empty() ? std::vector<IsolationRequest>() : requests_of_run(run.from, inventory, profiles);
   if (!requests) return requests;
   for (const auto& target : asked.targets) requests->push_back({target, "no reason was given"});
   for (IsolationRequest& request : *requests) {
@@ -135,14 +131,15 @@ Result<std::vector<ChangeReport>> change_service(ServiceChange change, const Ser
                                                  const RunRequest& run, Progress& progress) {
   const bool restores = change == ServiceChange::restore;
   std::optional<Inventory> inventory;
-  const auto requests = isolation_requests(asked, run, inventory);
+  Profiles stored_profiles;
+  const auto requests = isolation_requests(asked, run, inventory, stored_profiles);
   if (!requests) return requests.error();
   // Check all targets before changing any. A single target to restore is left to the isolator to check.
   for (const IsolationRequest& request : *requests) {
     if (restores && requests->size() == 1) break;
     if (const auto part = find_part(*inventory, request.target); !part) return part.error();
   }
-  auto profiles = run.inventory.empty() ? profiles_of_run(run.from) : load_profiles_of(*inventory, run.inventory);
+  auto profiles = run.inventory.empty() ? std::move(stored_profiles) : load_profiles_of(*inventory, run.inventory);
   const auto plan =
       profiles ? sweep_plan(manifest_for("", run), std::move(*inventory), std::move(*profiles)) : profiles.error();
   const auto run_options = plan ? run_options_for(run) : plan.error();
