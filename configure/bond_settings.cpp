@@ -59,8 +59,7 @@ void add_bond(const Snapshot& snapshot, const std::string& bond, const std::vect
                 settings);
   }
   if (const auto address = address_of_bond(snapshot, bond))
-    add_to_port(whole, on_linux_interface(snapshot, address_setting(*address, whole.now.addresses), whole.now),
-                settings);
+    add_to_port(whole, on_linux_interface(snapshot, address_setting(*address, whole.now), whole.now), settings);
 }
 
 }  // namespace

@@ -33,8 +33,7 @@ void add_unsupported(const Snapshot& snapshot, DevicePlan& plan) {
   for (const PlannedPeer& peer : planned_peers(snapshot)) {
     const bool has_session = plan.sessions.contains(peer.port.id);
     if (snapshot.device().asn)
-      add_to_port(peer.port, {"bgp_peer", {}, to_string(peer.address), has_session, SettingStep::routing},
-                  plan.settings);
+      add_to_port(peer.port, {"bgp_peer", {}, peer.id(), has_session, SettingStep::routing}, plan.settings);
   }
   for (Setting& setting : plan.settings)
     setting.obstacle = fmt::format("starctl cannot apply settings to {}", name_of(snapshot.device().os));
@@ -50,7 +49,7 @@ void add_operational_state(const Snapshot& snapshot, DevicePlan& plan) {
     if (port.now.state == LinkState::up) plan.linked.insert(port.id);
     std::vector<std::string> names = {port.now.name};
     if (const auto& far = snapshot.inventory()[peer_of(port.id)].address) names.push_back(to_string(far->ip));
-    for (const InterfaceAddress& own : port.now.addresses) {
+    for (const InterfaceAddress& own : all_addresses(port.now)) {
       if (const auto far = point_to_point_peer(own)) names.push_back(to_string(*far));
     }
     for (const auto& name : names) {

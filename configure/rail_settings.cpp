@@ -13,7 +13,7 @@ constexpr int kFirstTable = 1001;  // each rail gets the first unused routing ta
 struct PlannedRail {
   ManagedPort port;
   Interface interface;  // with its planned address
-  std::optional<Ipv4> gateway{};
+  std::optional<IpAddress> gateway{};
   bool is_new = false;  // it does not have that address yet
 };
 
@@ -29,24 +29,27 @@ std::optional<PlannedRail> rail_at(const Snapshot& snapshot, ManagedPort port) {
     port.now = interface_named(snapshot, *bond);
   }
   if (!address && port.now.state == LinkState::disabled) return std::nullopt;
-  const auto& now = port.now.addresses;
+  const auto now = address ? addresses_like(port.now, address->ip) : port.now.addresses;
   const auto present = std::ranges::find_if(now, [&](const InterfaceAddress& each) {
-    return address ? each == *address || (address->prefix == 32 && each.ip == address->ip)
+    return address ? each == *address || (!address->has_prefix() && each.ip == address->ip)
                    : snapshot.profile().is_named();
   });
   const bool is_new = present == now.end();
   if (!is_new) address = *present;
-  if (!address || own == nullptr || address->prefix == 32) return std::nullopt;
+  if (!address || own == nullptr || !address->has_prefix()) return std::nullopt;
   const auto& far = inventory[peer_of(port.id)].address;
-  const bool is_far_on_link = far && network_of({far->ip, address->prefix}) == network_of(*address);
-  Interface interface { .name = port.now.name, .addresses = {*address}, .master = bond != nullptr ? "" : own->master };
+  const bool is_far_on_link = far && address->contains(far->ip);
+  Interface interface { .name = port.now.name, .master = bond != nullptr ? "" : own->master };
+  add_address(to_string(*address), interface);
+  if (!interface.has_address()) return std::nullopt;
   return PlannedRail{std::move(port), std::move(interface), is_far_on_link ? far->ip : point_to_point_peer(*address),
                      is_new};
 }
 
 Setting routes_of(const PlannedRail& rail, const std::vector<const Interface*>& rails, const RoutingTables& tables,
                   std::set<std::string>& used_tables) {
-  const InterfaceAddress address = rail.interface.addresses.front();
+  const InterfaceAddress address = all_addresses(rail.interface).front();
+  const char* ip = ip_command(address.ip);
   const auto rule = std::ranges::find_if(
       tables.rules, [&](const RoutingRule& each) { return checks::rule_takes(each, rail.interface); });
   const bool has_rule = rule != tables.rules.end();
@@ -55,18 +58,18 @@ Setting routes_of(const PlannedRail& rail, const std::vector<const Interface*>& 
   const std::string table = has_rule ? rule->table : fmt::to_string(number);
   const std::string where = fmt::format(" dev {} table {}", shell_quote(rail.interface.name), shell_quote(table));
   const std::string selector = fmt::format("from {} table {}", to_string(address.ip), shell_quote(table));
-  const std::string rule_exists = fmt::format("ip rule list {} | grep -q .", selector);
+  const std::string rule_exists = fmt::format("{} rule list {} | grep -q .", ip, selector);
 
   Setting setting{.name = "routes", .to = "a table of its own", .step = SettingStep::routing};
   const std::string wrong = checks::misrouting_of(tables, rail.interface, rails);
   setting.matches = wrong.empty() && !rail.is_new;
   if (!rail.is_new) setting.from = wrong.empty() ? "a route of its own" : wrong;
-  setting.command = fmt::format("ip route replace {}{}", to_string(network_of(address)), where);
+  setting.command = fmt::format("{} route replace {}{}", ip, to_string(network_of(address)), where);
   if (rail.gateway)
-    setting.command += fmt::format(" && ip route replace default via {}{}", to_string(*rail.gateway), where);
-  setting.command += fmt::format(" && {{ {} || ip rule add {}; }}", rule_exists, selector);
-  setting.undo = fmt::format("{{ ip route flush{} 2>/dev/null || true; }}", where);
-  if (!has_rule) setting.undo += fmt::format(" && {{ ! {} || ip rule del {}; }}", rule_exists, selector);
+    setting.command += fmt::format(" && {} route replace default via {}{}", ip, to_string(*rail.gateway), where);
+  setting.command += fmt::format(" && {{ {} || {} rule add {}; }}", rule_exists, ip, selector);
+  setting.undo = fmt::format("{{ {} route flush{} 2>/dev/null || true; }}", ip, where);
+  if (!has_rule) setting.undo += fmt::format(" && {{ ! {} || {} rule del {}; }}", rule_exists, ip, selector);
   const bool is_shared = std::ranges::any_of(tables.routes, [&](const Route& route) {
     return route.table == table && route.interface != rail.interface.name;
   });
@@ -102,7 +105,13 @@ void add_filters(const Snapshot& snapshot, const PlannedRail& rail, const std::v
 
 }  // namespace
 
-std::string rail_steps() { return "step ip.rules ip -json -4 rule\nstep ip.routes ip -json -4 route show table all\n"; }
+std::string rail_steps() {
+  return R"(step ip.rules ip -json -4 rule
+step ip.routes ip -json -4 route show table all
+step ip6.rules ip -json -6 rule
+step ip6.routes ip -json -6 route show table all
+)";
+}
 
 void add_rails(const Snapshot& snapshot, DevicePlan& plan) {
   if (snapshot.profile().nic.rail_routing != true) return;
@@ -111,19 +120,19 @@ void add_rails(const Snapshot& snapshot, DevicePlan& plan) {
     if (auto rail = rail_at(snapshot, port))
       planes[snapshot.inventory()[cable_of(port.id)].plane].try_emplace(rail->port.name, *rail);
   }
-  if (planes.empty()) return;
-  const auto tables = read_routing_tables(snapshot.answers);
-  if (!tables) return plan.gaps.push_back("routing tables: " + tables.error().message);
   std::set<std::string> used_tables;
-  for (const RoutingRule& rule : tables->rules) used_tables.insert(rule.table);
-  for (const Route& route : tables->routes) used_tables.insert(route.table);
   for (const auto& [plane, rails] : planes) {
     std::vector<const Interface*> interfaces;
     for (const auto& [name, rail] : rails) interfaces.push_back(&rail.interface);
+    const bool is_ipv6 = interfaces.front()->addresses.empty();
+    const auto tables = read_routing_tables(snapshot.answers, is_ipv6 ? "ip6" : "ip");
+    if (!tables) return plan.gaps.push_back("routing tables: " + tables.error().message);
+    for (const RoutingRule& rule : tables->rules) used_tables.insert(rule.table);
+    for (const Route& route : tables->routes) used_tables.insert(route.table);
     for (const auto& [name, rail] : rails) {
       if (rails.size() > 1 || (rail.gateway && snapshot.inventory()[rail.port.id].address))
         add_to_port(rail.port, routes_of(rail, interfaces, *tables, used_tables), plan.settings);
-      if (rails.size() > 1) add_filters(snapshot, rail, interfaces, plan.settings);
+      if (rails.size() > 1 && !is_ipv6) add_filters(snapshot, rail, interfaces, plan.settings);
     }
   }
 }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/text.h"
+
 namespace starctl {
 namespace {
 
@@ -38,11 +40,46 @@ std::string to_string(const IpAddress& address) {
   return inet_ntop(AF_INET6, address.bytes.data(), text.data(), text.size());
 }
 
-std::optional<IpAddress> parse_routable_ipv6(std::string_view text) {
-  const auto address = parse_ip_address(text.substr(0, text.find('/')));
-  if (!address || !address->is_ipv6() || address->is_link_local() || address == parse_ip_address("::1"))
-    return std::nullopt;
+AddressNumber number_of(const IpAddress& address) {
+  AddressNumber number = 0;
+  for (const std::uint8_t byte : address.bytes) number = number << 8U | byte;
+  return number;
+}
+
+IpAddress address_numbered(AddressNumber number) {
+  IpAddress address;
+  for (auto byte = address.bytes.rbegin(); byte != address.bytes.rend(); ++byte, number >>= 8U)
+    *byte = static_cast<std::uint8_t>(number);
   return address;
+}
+
+bool InterfaceAddress::contains(const IpAddress& other) const {
+  return other.is_ipv6() == ip.is_ipv6() && network_of({other, prefix}) == network_of(*this);
+}
+
+std::optional<InterfaceAddress> parse_interface_address(std::string_view text) {
+  const auto slash = text.find('/');
+  const auto ip = parse_ip_address(text.substr(0, slash));
+  if (!ip) return std::nullopt;
+  const std::uint8_t longest = ip->is_ipv6() ? 128 : 32;
+  const auto prefix = slash == std::string_view::npos ? longest : parse_number<std::uint8_t>(text.substr(slash + 1));
+  if (!prefix || *prefix > longest) return std::nullopt;
+  return InterfaceAddress{*ip, *prefix};
+}
+
+std::string to_string(const InterfaceAddress& address) {
+  return fmt::format("{}/{}", to_string(address.ip), unsigned{address.prefix});
+}
+
+InterfaceAddress network_of(const InterfaceAddress& address) {
+  const unsigned bits = address.host_bits();
+  return {address_numbered(bits < 128 ? number_of(address.ip) >> bits << bits : 0), address.prefix};
+}
+
+std::optional<IpAddress> point_to_point_peer(const InterfaceAddress& address) {
+  if (address.host_bits() == 1) return address_numbered(number_of(address.ip) ^ 1U);
+  if (address.host_bits() == 2) return address_numbered(number_of(address.ip) ^ 3U);
+  return std::nullopt;
 }
 
 }  // namespace starctl

@@ -27,7 +27,7 @@ AddressBook::AddressBook(const Inventory& inventory, const ClusterFacts& facts) 
     for (const auto& address : addresses_of(inventory, facts, port)) add(plane, address.ip, hop);
     const Interface* interface = find_interface(inventory, port, facts[inventory[port].device]);
     if (interface == nullptr) continue;
-    for (const IpAddress& address : interface->ipv6_addresses) add(plane, address, hop);
+    for (const auto& address : interface->ipv6_addresses) add(plane, address.ip, hop);
   }
   for (const auto& [id, flow] : facts.sweep.flows) {
     if (flow.trace.round_trip && flow.trace.real_source_port != 0 && !flow.has_unknown_member &&
@@ -56,8 +56,7 @@ void AddressBook::add_switch(DeviceId device, const DeviceFacts& facts) {
   for (const PortId port : inventory_.ports_of(device)) planes.insert(inventory_[cable_of(port)].plane);
   for (const PlaneId plane : planes) {
     for (const Interface& interface : *facts.interfaces) {
-      for (const auto& address : interface.addresses) add(plane, address.ip, {device});
-      for (const auto& address : interface.ipv6_addresses) add(plane, address, {device});
+      for (const auto& address : all_addresses(interface)) add(plane, address.ip, {device});
     }
   }
 }

@@ -45,7 +45,7 @@ const Interface* find_addressed_interface(const Inventory& inventory, PortId por
   if (own == nullptr) return nullptr;
   const auto planned = inventory[port].address;
   const auto has_planned_address = [&](const Interface& each) {
-    return planned && std::ranges::any_of(each.addresses,
+    return planned && std::ranges::any_of(addresses_like(each, planned->ip),
                                           [&](const InterfaceAddress& address) { return address.ip == planned->ip; });
   };
   // Search the interfaces stacked on the port (bond, VLAN, virtual function), nearest first.

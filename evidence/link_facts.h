@@ -117,8 +117,8 @@ struct LinkPort {
   std::optional<int> lanes{};
   std::optional<Fec> fec{};
   std::optional<std::uint32_t> mtu{};
-  std::vector<InterfaceAddress> addresses{};
-  std::vector<IpAddress> ipv6_addresses{};
+  std::vector<InterfaceAddress> addresses{};  // IPv4
+  std::vector<InterfaceAddress> ipv6_addresses{};
   std::vector<Neighbour> neighbours{};
   bool is_virtual = false;
   bool is_in_band = false;  // read through InfiniBand's management packets

@@ -20,16 +20,33 @@ struct Interface {
   std::optional<LinkState> state{};
   std::optional<Speed> speed{};
   std::optional<std::uint32_t> mtu{};
-  std::vector<InterfaceAddress> addresses{};
+  std::vector<InterfaceAddress> addresses{};  // IPv4
   std::string pci_address{};
   bool is_rdma_device = false;
   std::string master{};  // the bond or VRF that it belongs to
   bool half_duplex = false;
-  std::vector<IpAddress> ipv6_addresses{};  // without the link-local ones
-  std::string parent{};                     // for a VLAN or virtual function: the interface that carries its packets
+  std::vector<InterfaceAddress> ipv6_addresses{};  // without the link-local ones
+  std::string parent{};  // for a VLAN or virtual function: the interface that carries its packets
 
   bool has_address() const { return !addresses.empty() || !ipv6_addresses.empty(); }
 };
+
+// For an Interface or a LinkPort: its addresses of the same family as `like`, and of both families.
+const std::vector<InterfaceAddress>& addresses_like(const auto& interface, const IpAddress& like) {
+  return like.is_ipv6() ? interface.ipv6_addresses : interface.addresses;
+}
+std::vector<InterfaceAddress> all_addresses(const auto& interface) {
+  auto all = interface.addresses;
+  all.insert(all.end(), interface.ipv6_addresses.begin(), interface.ipv6_addresses.end());
+  return all;
+}
+
+// Adds "ADDRESS/PREFIX" to an Interface or a LinkPort, unless it is an IPv6 address that other links cannot reach.
+void add_address(std::string_view text, auto& interface) {
+  const auto address = parse_interface_address(text);
+  if (!address || address->ip.is_link_local() || address->ip == address_numbered(1)) return;
+  (address->ip.is_ipv6() ? interface.ipv6_addresses : interface.addresses).push_back(*address);
+}
 
 enum class LinkLayer : std::uint8_t { infiniband, ethernet, other };
 constexpr auto enum_names(LinkLayer /*tag*/) { return names("InfiniBand", "Ethernet", "other"); }

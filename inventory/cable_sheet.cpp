@@ -57,7 +57,7 @@ class SheetReader {
     }
     Port end{*device, port, parse_interface_address(address)};
     if (!address.empty() && !end.address)
-      complain(fmt::format("'{}' is not an IPv4 address such as 198.18.0.1/31", address));
+      complain(fmt::format("'{}' is not an address such as 198.18.0.1/31 or 2001:db8::1/64", address));
     return end;
   }
 

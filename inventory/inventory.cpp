@@ -70,6 +70,14 @@ std::optional<Speed> Inventory::planned_speed(CableId id) const {
   return cable.speed ? cable.speed : (*this)[cable.plane].speed;
 }
 
+bool Inventory::has_planned_session(CableId id) const {
+  const Cable& cable = (*this)[id];
+  const Plane& plane = (*this)[cable.plane];
+  const auto& [a, b] = cable.ends;
+  return is_uplink(id) && plane.transport != Transport::infiniband &&
+         ((a.address && b.address) || plane.bgp == Peering::unnumbered);
+}
+
 bool Inventory::touches_planned_device(CableId id) const {
   return owner(ends_of(id)[0]).is_planned() || owner(ends_of(id)[1]).is_planned();
 }

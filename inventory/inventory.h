@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/enum_names.h"
-#include "core/ipv4.h"
+#include "core/ip_address.h"
 #include "core/units.h"
 #include "inventory/switch_systems.h"
 
@@ -48,6 +48,10 @@ constexpr auto enum_names(Transport /*tag*/) { return names("roce", "infiniband"
 
 enum class Routing : std::uint8_t { ecmp, fixed, adaptive };
 constexpr auto enum_names(Routing /*tag*/) { return names("ecmp", "static", "adaptive"); }
+
+// How switches find their BGP peers: by the addresses in the cable sheet, or by interface, with no address on the link.
+enum class Peering : std::uint8_t { numbered, unnumbered };
+constexpr auto enum_names(Peering /*tag*/) { return names("numbered", "unnumbered"); }
 
 enum class TlsCheck : std::uint8_t { verify, insecure };
 constexpr auto enum_names(TlsCheck /*tag*/) { return names("verify", "insecure"); }
@@ -139,6 +143,7 @@ struct Plane {
   std::optional<std::uint8_t> service_level{};  // the InfiniBand SL that jobs use
   std::optional<std::uint16_t> partition{};     // the InfiniBand P_Key
   std::optional<Fec> fec{};
+  Peering bgp = Peering::numbered;
 
   bool is_lossless() const { return qos != Qos::lossy; }
   // InfiniBand routing is adaptive unless the plan says that it is static.
@@ -231,7 +236,15 @@ class Inventory {
   CableJob job_of(CableId id) const;
   bool touches_planned_device(CableId id) const;
   bool is_uplink(CableId id) const { return !owner(ends_of(id)[0]).is_host() && !owner(ends_of(id)[1]).is_host(); }
+  // Whether a BGP session is planned on the cable: it joins two switches, and has addresses or is unnumbered.
+  bool has_planned_session(CableId id) const;
   void set_profile(DeviceId id, std::string profile) { devices_[index_of(id)].profile = std::move(profile); }
+  void set_asn(DeviceId id, Asn asn) { devices_[index_of(id)].asn = asn; }
+  void set_loopback(DeviceId id, Ipv4 loopback) { devices_[index_of(id)].loopback = loopback; }
+  void set_peering(PlaneId id, Peering peering) { planes_[index_of(id)].bgp = peering; }
+  void set_address(PortId id, InterfaceAddress address) {
+    cables_[index_of(id) / 2].ends[index_of(id) % 2].address = address;
+  }
 
   void reserve_cables(std::size_t count) { cables_.reserve(count); }
 

@@ -286,7 +286,7 @@ class Loader {
   void add_plane(const YamlSection& top, const YamlNode& node) {
     const YamlSection entry = top.section(node, "a plane",
                                           {"transport", "cables", "speed", "mtu", "routing", "qos", "dscp", "scan_from",
-                                           "service_level", "partition", "fec"});
+                                           "service_level", "partition", "fec", "bgp"});
     entry.require("transport");
     entry.require("cables");
     Plane plane{.name = node.key,
@@ -299,7 +299,8 @@ class Loader {
                 .scan_from = entry.text("scan_from").value_or(""),
                 .service_level = entry.number<std::uint8_t>("service_level", 0, 15),
                 .partition = entry.parsed("partition", parse_partition),
-                .fec = entry.parsed("fec", parse_fec)};
+                .fec = entry.parsed("fec", parse_fec),
+                .bgp = entry.choice<Peering>("bgp").value_or(Peering::numbered)};
     const auto scanner = inventory_.find_device(plane.scan_from);
     if (!plane.scan_from.empty() && !devices_lost_ &&
         (!scanner || !inventory_[*scanner].is_host() || !inventory_[*scanner].has_login()))

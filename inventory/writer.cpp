@@ -130,6 +130,7 @@ void emit_plane(YAML::Emitter& out, const Plane& plane) {
   if (plane.speed) emit_entry(out, "speed", to_string(*plane.speed));
   if (plane.mtu) emit_entry(out, "mtu", fmt::to_string(*plane.mtu));
   if (plane.routing) emit_entry(out, "routing", name_of(*plane.routing));
+  if (plane.bgp != Peering::numbered) emit_entry(out, "bgp", name_of(plane.bgp));
   if (plane.fec) emit_entry(out, "fec", lowercase(name_of(*plane.fec)));
   if (plane.qos) emit_entry(out, "qos", name_of(*plane.qos));
   if (plane.dscp) emit_entry(out, "dscp", fmt::to_string(*plane.dscp));

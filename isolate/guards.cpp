@@ -152,7 +152,7 @@ std::optional<std::string> why_needed_for_access(const Inventory& inventory, con
     if (inventory[id].has_shell() && !occupancy.access.contains(id))
       return fmt::format("it is not known which port carries the login to {}", inventory[id].name);
     const auto is_controller = [&](const InterfaceAddress& address) {
-      return occupancy.controller.contains(address.ip);
+      return occupancy.controller.contains(address.ip.as_ipv4().value_or(Ipv4{}));
     };
     if ((inventory[id].has_shell() && carries_login(facts[id], occupancy.access.at(id), *port)) ||
         std::ranges::any_of(port->addresses, is_controller))

@@ -22,10 +22,11 @@ bool is_unrouted(const DeviceFacts& facts, const LinkPort& port) {
   return std::ranges::any_of(sessions, [&](const BgpSession& session) {
     const std::string peer = base_name(session.peer);
     const auto is_its_peer = [&](const InterfaceAddress& own) {
-      return parse_ipv4(peer) && point_to_point_peer(own) == parse_ipv4(peer);
+      const auto address = parse_ip_address(peer);
+      return address && (own.ip.is_ipv6() ? own.contains(*address) : point_to_point_peer(own) == address);
     };
     return session.is_down() &&
-           (session.peer == port.name || peer == port.name || std::ranges::any_of(port.addresses, is_its_peer));
+           (session.peer == port.name || peer == port.name || std::ranges::any_of(all_addresses(port), is_its_peer));
   });
 }
 
@@ -60,7 +61,7 @@ bool is_reached_by_its_management_port(const Device& device, const DeviceFacts& 
   if (prefix.empty() || read_kind == facts.readings.end() || !read_kind->second) return false;
   return std::ranges::any_of(read_kind->second->ports, [&](const LinkPort& port) {
     return port.name.starts_with(prefix) && std::ranges::any_of(port.addresses, [&](const InterfaceAddress& own) {
-             return own.ip == parse_ipv4(device.address);
+             return own.ip == parse_ip_address(device.address);
            });
   });
 }

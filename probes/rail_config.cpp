@@ -26,10 +26,9 @@ RailConfig rail_config_of(const Cluster& cluster, PortId port) {
   const Interface* interface = find_addressed_interface(inventory, port, facts);
   if (interface == nullptr) return use;
   use.interface = interface->name;
-  for (const InterfaceAddress& own : interface->addresses) {
+  for (const InterfaceAddress& own : all_addresses(*interface)) {
     if (!use.address || (inventory[port].address && inventory[port].address->ip == own.ip)) use.address = own.ip;
   }
-  if (!use.address && !interface->ipv6_addresses.empty()) use.address = interface->ipv6_addresses.front();
   return use;
 }
 

@@ -6,8 +6,7 @@ namespace starctl::checks {
 
 bool rule_takes(const RoutingRule& rule, const Interface& rail) {
   if (!rule.source) return rule.interface == rail.name;
-  const auto shift = 32U - rule.source->prefix;
-  return shift < 32 && rule.source->ip.bits >> shift == rail.addresses.front().ip.bits >> shift;
+  return rule.source->prefix > 0 && rule.source->contains(all_addresses(rail).front().ip);
 }
 
 std::string misrouting_of(const RoutingTables& tables, const Interface& rail,
@@ -31,16 +30,16 @@ std::string misrouting_of(const RoutingTables& tables, const Interface& rail,
         return fmt::format("it has no rule, and shares the route to {} with {}", own.destination, other.interface);
     }
   }
-  constexpr std::uint8_t kPointToPoint = 30;  // a /30 or longer prefix has room only for the two ends
-  const bool is_isolated = rail.addresses.front().prefix >= kPointToPoint && leaves_by("main", rail.name) < 2;
+  // A /30 has room only for the two ends. In IPv6, even such a link usually gets a /64.
+  const InterfaceAddress own = all_addresses(rail).front();
+  const bool is_isolated = (own.ip.is_ipv6() || own.host_bits() <= 2) && leaves_by("main", rail.name) < 2;
   return is_isolated ? "it has no rule, and no route beyond its own link" : "";
 }
 
 bool shares_subnet(const Interface& rail, const std::vector<const Interface*>& rails) {
-  const InterfaceAddress own = rail.addresses.front();
-  return std::ranges::any_of(rails, [&](const Interface* other) {
-    return other != &rail && std::uint64_t{own.ip.bits ^ other->addresses.front().ip.bits} >> (32U - own.prefix) == 0;
-  });
+  const InterfaceAddress own = all_addresses(rail).front();
+  return std::ranges::any_of(
+      rails, [&](const Interface* other) { return other != &rail && own.contains(all_addresses(*other).front().ip); });
 }
 
 bool answers_for_its_own(const Ipv4Settings& settings) {

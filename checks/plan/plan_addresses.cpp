@@ -1,4 +1,4 @@
-#include <unordered_map>
+#include <map>
 
 #include "checks/check.h"
 
@@ -7,7 +7,7 @@ namespace {
 
 void judge_plan_addresses(const PlanView& cluster, Findings& findings) {
   const Inventory& inventory = cluster.inventory;
-  std::vector<std::unordered_map<std::uint32_t, PortId>> holders(inventory.planes().size());
+  std::vector<std::map<IpAddress, PortId>> holders(inventory.planes().size());
   for (const DeviceId device : cluster.scope.devices()) {
     bool has_any = false;
     bool all_unique = true;
@@ -16,10 +16,10 @@ void judge_plan_addresses(const PlanView& cluster, Findings& findings) {
       if (!address) continue;
       has_any = true;
       const Cable& cable = inventory[cable_of(port)];
-      const PortId holder = holders[index_of(cable.plane)].try_emplace(address->ip.bits, port).first->second;
+      const PortId holder = holders[index_of(cable.plane)].try_emplace(address->ip, port).first->second;
       if (const auto& far = inventory[peer_of(port)].address;
-          far && port < peer_of(port) && address->prefix == 31 && (far->ip.bits ^ address->ip.bits) > 1)
-        findings.on(port).warn("both ends in one /31",
+          far && port < peer_of(port) && address->host_bits() == 1 && !address->contains(far->ip))
+        findings.on(port).warn(fmt::format("both ends in one /{}", address->prefix),
                                fmt::format("{}: {} faces {}", inventory.place_of(cable_of(port)),
                                            to_string(address->ip), to_string(far->ip)));
       // One device may use the same address on several ports.

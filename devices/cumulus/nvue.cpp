@@ -44,9 +44,7 @@ void add_nvue_interface(const FactTree& interface, LinkPort& port) {
                                     {received_packets, "in-pkts"},
                                     {queue_drops, "out-drops"}})
     port.count(which, count_in(link["stats"][name]));
-  for (const FactTree& entry : interface.first_of({"ip", "ipv4"})["address"].children) {
-    if (const auto address = parse_interface_address(entry.key)) port.addresses.push_back(*address);
-  }
+  for (const FactTree& entry : interface.first_of({"ip", "ipv4"})["address"].children) add_address(entry.key, port);
   for (const FactTree& neighbour : interface["lldp"]["neighbor"].children) {
     const FactTree& chassis = neighbour["chassis"];
     port.neighbours.push_back({mac_in(neighbour.key).empty() ? neighbour.key : "", neighbour["port"]["name"].text,

@@ -75,12 +75,11 @@ std::vector<std::string> neighbours_behind(const RollbackState& state, const Set
     return {};
   std::vector<std::string> found;
   for (const auto& neighbour : instance_in(state.snapshot).neighbours()) {
-    const auto ip = parse_ipv4(neighbour);
+    const auto ip = parse_ip_address(neighbour);
     const bool is_own = std::ranges::any_of(state.undone, [&](const Setting* each) {
       return port_in(*each, "bgp_peer") && each->to.value_or("").starts_with(neighbour + " ");
     });
-    if (ip && !is_own && network_of({*ip, address->prefix}) == network_of(*address))
-      found.push_back("the BGP neighbour " + neighbour);
+    if (ip && !is_own && address->contains(*ip)) found.push_back("the BGP neighbour " + neighbour);
   }
   return found;
 }

@@ -73,12 +73,12 @@ void add_multipath(const Snapshot& snapshot, const BgpInstance& now, std::vector
 
 void add_neighbour(const Snapshot& snapshot, const BgpInstance& now, const PlannedPeer& peer,
                    std::vector<Setting>& settings) {
-  const std::string neighbour = "neighbor " + to_string(peer.address);
+  const std::string neighbour = "neighbor " + peer.id();
   const std::string wanted = peer.asn ? fmt::to_string(*peer.asn) : "external";
   const auto before = now.after(neighbour + " remote-as ");
   const bool is_known_otherwise = (!before && now.after(neighbour + " peer-group ")) ||
                                   now.after(fmt::format("neighbor {} interface", peer.port.now.name));
-  const auto text = [&](const std::string& as) { return fmt::format("{} AS {}", to_string(peer.address), as); };
+  const auto text = [&](const std::string& as) { return fmt::format("{} AS {}", peer.id(), as); };
   std::vector<std::string> lines = {fmt::format("{} remote-as {}", neighbour, wanted)};
   if (!before) lines.push_back(fmt::format("{}{}{}", neighbour, kOwnDescription, percent_encode(printable(peer.name))));
   add_to_port(peer.port,
@@ -96,7 +96,7 @@ bool is_planned_peer(const Snapshot& snapshot, const std::string& address) {
   const auto ports = snapshot.inventory().ports_of(snapshot.id);
   return std::ranges::any_of(ports, [&](PortId port) {
     const auto& far = snapshot.inventory()[peer_of(port)].address;
-    return far && far->ip == parse_ipv4(address);
+    return far && far->ip == parse_ip_address(address);
   });
 }
 

@@ -35,7 +35,7 @@ std::string table_in(std::string_view route) {
 
 bool made_route(const Setting& setting, const std::string& route, const std::string& interface) {
   return contains(setting.command,
-                  fmt::format("ip route replace {} dev {} table {} ", route.substr(0, route.find(" table ")),
+                  fmt::format(" route replace {} dev {} table {} ", route.substr(0, route.find(" table ")),
                               shell_quote(interface), shell_quote(table_in(route))));
 }
 
@@ -62,7 +62,7 @@ PresentValue present_routes(const RollbackState& state, const std::string& inter
 
 void add_others_addresses(const RollbackState& state, const std::string& interface,
                           std::vector<std::string>& dependents) {
-  for (const InterfaceAddress& address : interface_named(state.snapshot, interface).addresses) {
+  for (const InterfaceAddress& address : all_addresses(interface_named(state.snapshot, interface))) {
     if (std::ranges::none_of(state.undone, [&](const Setting* each) {
           return port_in(*each, "address") && each->to == to_string(address);
         }))
@@ -97,7 +97,8 @@ std::optional<PresentValue> present_on_routed_port(const RollbackState& state, c
   if (!output_of(state.snapshot.answers, present_routes_step(port.name))) return std::nullopt;
   if (port_in(made, "routes")) return present_routes(state, port.name, made);
   auto present = state.as_planned(made);
-  if (port_in(made, "address")) present = PresentValue::of(made, addresses_text(port.addresses));
+  if (const auto address = parse_interface_address(made.to.value_or("")); address && port_in(made, "address"))
+    present = PresentValue::of(made, addresses_text(addresses_like(port, address->ip)));
   if (port_in(made, "state")) present = PresentValue::of(made, port.state == LinkState::disabled ? "down" : "up");
   const bool is_bond = port_in(made, "legs").has_value();
   if (!present || (is_bond && made.from)) return present;
@@ -125,10 +126,14 @@ std::string linux_change_steps(const Snapshot& snapshot) {
   for (const Setting& made : snapshot.applied) {
     if (const auto port = routed_port_in(made)) interfaces.insert(interface_of(snapshot, *port).name);
   }
-  std::string steps;
+  // A kernel may have no IPv6.
+  std::string steps = R"(routes_of() {
+  ip -4 -o route show table all dev "$1" && { ip -6 -o route show table all dev "$1" 2>/dev/null || true; }
+}
+)";
+  if (interfaces.empty()) return "";
   for (const auto& name : interfaces)
-    steps += fmt::format("step {} ip -4 -o route show table all dev {}\n", shell_quote(present_routes_step(name)),
-                         shell_quote(name));
+    steps += fmt::format("step {} routes_of {}\n", shell_quote(present_routes_step(name)), shell_quote(name));
   return steps;
 }
 

@@ -89,21 +89,25 @@ std::string routes_step(const std::string& interface) { return "routes " + inter
 
 Setting on_linux_interface(const Snapshot& snapshot, Setting address, const LinkPort& now) {
   const std::string device = " dev " + shell_quote(now.name);
-  const auto add = [&](const std::string& text) { return fmt::format("ip address replace {}{}", text, device); };
+  const IpAddress like = parse_interface_address(address.to.value_or("")).value_or(InterfaceAddress{}).ip;
+  // The plan's addresses are unique. Without `nodad`, an IPv6 address cannot be used for its first second.
+  const auto add = [&](const std::string& text) {
+    return fmt::format("ip address replace {}{}{}", text, device, like.is_ipv6() ? " nodad" : "");
+  };
   const auto drop = [&](const std::string& text) {
-    return fmt::format("{{ ! ip -o -4 address show{} | grep -qF ' {} ' || ip address del {}{}; }}", device, text, text,
-                       device);
+    return fmt::format("{{ ! ip -o -{} address show{} | grep -qF ' {} ' || ip address del {}{}; }}",
+                       like.is_ipv6() ? 6 : 4, device, text, text, device);
   };
   const std::string wanted = address.to.value_or("");
   std::vector<std::string> commands;
   std::vector<std::string> undo = {drop(wanted)};
-  for (const InterfaceAddress& other : now.addresses) {
+  for (const InterfaceAddress& other : addresses_like(now, like)) {
     if (address.matches) break;
     commands.push_back(drop(to_string(other)));
     undo.push_back(add(to_string(other)));
   }
   for (const auto& route : static_routes_in(snapshot.answer(routes_step(now.name))))
-    undo.push_back(fmt::format("ip route replace {}{}", route, device));
+    undo.push_back(fmt::format("{} route replace {}{}", ip_command(like), route, device));
   commands.push_back(add(wanted));
   address.command = join(commands, " && ");
   address.undo = join(undo, " && ");
@@ -118,8 +122,10 @@ std::string linux_port_steps(const Snapshot& snapshot) {
     const auto add = [&](const std::string& step, const char* command) {
       steps += fmt::format("step {} {} {}\n", shell_quote(step), command, shell_quote(port.now.name));
     };
-    if (wants.address && !wants.address->matches && wants.address->from)
-      add(routes_step(port.now.name), "ip -4 -o route show table all dev");
+    const auto& address = snapshot.inventory()[port.id].address;
+    if (address && wants.address && !wants.address->matches && wants.address->from)
+      add(routes_step(port.now.name),
+          address->ip.is_ipv6() ? "ip -6 -o route show table all dev" : "ip -4 -o route show table all dev");
     if (wants.speed && !wants.speed->matches) add("ethtool " + port.now.name, "try_root ethtool");
     if (wants.fec) add("ethtool --show-fec " + port.now.name, "try_root ethtool --show-fec");
   }

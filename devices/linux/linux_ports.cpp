@@ -218,6 +218,7 @@ Result<PortTable> host_ports(const std::vector<Captured>& items) {
             .speed = interface.speed,
             .mtu = interface.mtu,
             .addresses = interface.addresses,
+            .ipv6_addresses = interface.ipv6_addresses,
             .is_virtual = interface.pci_address.empty()};
     if (!interface.is_rdma_device) continue;
     const CapturedFile* guid =
@@ -266,12 +267,8 @@ Result<PortTable> linux_interfaces(const std::vector<Captured>& items) {
     port.state = state_from_flags(link["flags"]);
     port.mtu = parse_number<std::uint32_t>(link["mtu"].text);
     port.is_virtual = link["linkinfo"]["info_kind"].text == "veth";
-    for (const FactTree& entry : link["addr_info"].children) {
-      if (const auto address =
-              parse_interface_address(fmt::format("{}/{}", entry["local"].text, entry["prefixlen"].text)))
-        port.addresses.push_back(*address);
-      if (const auto address = parse_routable_ipv6(entry["local"].text)) port.ipv6_addresses.push_back(*address);
-    }
+    for (const FactTree& entry : link["addr_info"].children)
+      add_address(fmt::format("{}/{}", entry["local"].text, entry["prefixlen"].text), port);
   }
   table.hostname = port_files_in(items)[kHostnameFile];
   return table;

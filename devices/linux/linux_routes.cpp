@@ -53,7 +53,8 @@ std::vector<std::string> static_routes_in(std::string_view output) {
     auto words = split_words(line);
     std::erase(words, "linkdown");
     const bool is_static = !contains(line, " proto ") || contains(line, " proto static");
-    const bool is_plain = !contains(line, "nexthop") && (contains(line, " via ") || contains(line, " scope link"));
+    const bool is_plain = !contains(line, "nexthop") && (contains(line, " via ") || contains(line, " scope link") ||
+                                                         contains(line, " pref "));  // IPv6 has no scope
     if (is_static && is_plain && std::ranges::all_of(words, is_shell_safe))
       routes.push_back(join({words.begin(), words.end()}, " "));
   }

@@ -59,8 +59,9 @@ std::vector<Setting> PortSettings::all() const {
   return settings_among({&speed, &fec, &mtu, &description, &state, &address});
 }
 
-Setting address_setting(InterfaceAddress wanted, const std::vector<InterfaceAddress>& now) {
-  const bool has_prefix = wanted.prefix < 32;
+Setting address_setting(const InterfaceAddress& wanted, const LinkPort& port) {
+  const auto& now = addresses_like(port, wanted.ip);
+  const bool has_prefix = wanted.has_prefix();
   const auto is_wanted = [&](InterfaceAddress each) { return has_prefix ? each == wanted : each.ip == wanted.ip; };
   Setting setting{"address", addresses_text(now), to_string(wanted), std::ranges::any_of(now, is_wanted),
                   SettingStep::addresses};
@@ -85,11 +86,11 @@ PortSettings port_settings_of(const Snapshot& snapshot, const ManagedPort& port,
     wants.description = {"description", description->empty() ? std::nullopt : description, text,
                          description == text || contains(*description, label)};
   }
-  if (address || is_bonded || snapshot.intent.enables_ports) {
+  if (address || is_bonded || inventory.has_planned_session(cable_of(port.id)) || snapshot.intent.enables_ports) {
     const bool is_shut = now.state == LinkState::disabled;
     wants.state = {"state", is_shut ? "down" : "up", "up", !is_shut};
   }
-  if (address && !is_bonded) wants.address = address_setting(*address, now.addresses);
+  if (address && !is_bonded) wants.address = address_setting(*address, now);
   return wants;
 }
 
@@ -146,11 +147,25 @@ std::vector<PlannedPeer> planned_peers(const Snapshot& snapshot) {
     const Device& far = inventory.owner(peer_of(port.id));
     const auto& own = inventory[port.id].address;
     const auto& address = inventory[peer_of(port.id)].address;
-    // A session to a switch that is not powered yet would fail acceptance.
-    if (own && address && !far.is_host() && !far.is_planned())
-      peers.push_back({port, own->ip, address->ip, far.asn, far.name});
+    if (!inventory.has_planned_session(cable_of(port.id)) || far.is_planned()) continue;
+    if (own && address) {
+      peers.push_back({port, own->ip, address->ip, far.asn, far.name, {family_of(address->ip)}});
+    } else {
+      auto families = snapshot.intent.families[index_of(inventory[cable_of(port.id)].plane)];
+      if (families.empty()) families = {Family::ipv4};
+      peers.push_back({port, std::nullopt, std::nullopt, far.asn, far.name, std::move(families)});
+    }
   }
   return peers;
+}
+
+std::set<Family> routed_families(const Snapshot& snapshot) {
+  std::set<Family> families;
+  for (const PortId port : snapshot.inventory().ports_of(snapshot.id)) {
+    const auto& of_plane = snapshot.intent.families[index_of(snapshot.inventory()[cable_of(port)].plane)];
+    families.insert(of_plane.begin(), of_plane.end());
+  }
+  return families.empty() ? std::set{Family::ipv4} : families;
 }
 
 std::string bgp_obstacle(const Snapshot& snapshot) {

@@ -20,7 +20,8 @@ struct PortSettings {
 // `description` is the port's present description. Pass nothing to leave it unmanaged.
 PortSettings port_settings_of(const Snapshot& snapshot, const ManagedPort& port,
                               const std::optional<std::string>& description);
-Setting address_setting(InterfaceAddress wanted, const std::vector<InterfaceAddress>& now);
+// The port's addresses of the other family are not part of the setting.
+Setting address_setting(const InterfaceAddress& wanted, const LinkPort& port);
 
 // Returns true if the device lacks the port. It then adds a blocked setting, unless a breakout may create the port.
 bool add_if_absent(const Snapshot& snapshot, const ManagedPort& port, std::vector<Setting>& settings);
@@ -44,13 +45,19 @@ std::string priority_list(const Priorities& priorities);
 
 struct PlannedPeer {
   ManagedPort port;
-  Ipv4 own;      // this switch's address on the link
-  Ipv4 address;  // the peer's
+  std::optional<IpAddress> own;      // this switch's address on the link
+  std::optional<IpAddress> address;  // the peer's; both are empty for an unnumbered session
   std::optional<Asn> asn;
   std::string name;
+  std::set<Family> families;  // of the routes that the session carries
+
+  // What BGP calls the peer: its address, or else the interface.
+  std::string id() const { return address ? to_string(*address) : port.now.name.empty() ? port.name : port.now.name; }
 };
-// One BGP peer for each inter-switch link that has an address at both ends in the cable sheet.
+// One BGP peer for each inter-switch link that has an address at both ends in the cable sheet, or is unnumbered.
 std::vector<PlannedPeer> planned_peers(const Snapshot& snapshot);
+// The address families that the switch must route: those of its planes' addresses.
+std::set<Family> routed_families(const Snapshot& snapshot);
 // Why BGP cannot work as planned, or "". It becomes the `obstacle` of every BGP setting.
 std::string bgp_obstacle(const Snapshot& snapshot);
 // Whether this switch has the same ECMP hash seed as a neighbour in another tier.

@@ -18,6 +18,7 @@ LinkPort port_as_read(const Snapshot& snapshot, PortId port) {
           .state = interface->state,
           .mtu = interface->mtu,
           .addresses = interface->addresses,
+          .ipv6_addresses = interface->ipv6_addresses,
           .is_virtual = interface->pci_address.empty()};
 }
 
@@ -47,12 +48,14 @@ Intent::Intent(const Inventory& plan, const Profiles& all_profiles, std::set<Cab
     : inventory(plan),
       profiles(all_profiles),
       isolated(std::move(isolated_cables)),
-      pfc_priorities(plan.planes().size()) {
+      pfc_priorities(plan.planes().size()),
+      families(plan.planes().size()) {
   std::map<std::pair<PlaneId, Asn>, DeviceId> leaves;
   for (std::size_t i = 0; i < plan.port_count(); ++i) {
     const auto port = id_at<PortId>(i);
-    if (!plan.owner(port).is_host()) continue;
     const PlaneId plane = plan[cable_of(port)].plane;
+    if (const auto& address = plan[port].address) families[index_of(plane)].insert(family_of(address->ip));
+    if (!plan.owner(port).is_host()) continue;
     if (pfc_priorities[index_of(plane)].empty())
       pfc_priorities[index_of(plane)] = profiles.at(plan.owner(port).profile).nic.pfc_priorities;
     const DeviceId leaf = plan.device_at(peer_of(port));
@@ -98,7 +101,12 @@ std::optional<InterfaceAddress> address_of_bond(const Snapshot& snapshot, const 
 
 LinkPort interface_named(const Snapshot& snapshot, const std::string& name) {
   for (const Interface& each : snapshot.facts().interfaces.or_empty()) {
-    if (each.name == name) return {.name = name, .state = each.state, .mtu = each.mtu, .addresses = each.addresses};
+    if (each.name == name)
+      return {.name = name,
+              .state = each.state,
+              .mtu = each.mtu,
+              .addresses = each.addresses,
+              .ipv6_addresses = each.ipv6_addresses};
   }
   return {name};
 }
@@ -146,11 +154,6 @@ std::optional<std::string> addresses_text(const std::vector<InterfaceAddress>& a
   std::string text;
   for (const InterfaceAddress& each : addresses) text += " " + to_string(each);
   return text.empty() ? std::nullopt : std::optional(text.substr(1));
-}
-
-InterfaceAddress network_of(InterfaceAddress address) {
-  const unsigned host_bits = 32U - address.prefix;
-  return {{static_cast<std::uint32_t>(std::uint64_t{address.ip.bits} >> host_bits << host_bits)}, address.prefix};
 }
 
 }  // namespace starctl::configure

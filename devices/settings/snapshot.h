@@ -9,6 +9,12 @@
 
 namespace starctl::configure {
 
+enum class Family : std::uint8_t { ipv4, ipv6 };
+constexpr auto enum_names(Family /*tag*/) { return names("ipv4", "ipv6"); }
+inline Family family_of(const IpAddress& address) { return address.is_ipv6() ? Family::ipv6 : Family::ipv4; }
+// `ip`, with the option that selects the family.
+inline const char* ip_command(const IpAddress& like) { return like.is_ipv6() ? "ip -6" : "ip"; }
+
 // What the inventory and its profiles plan for the whole cluster.
 struct Intent {
   Intent(const Inventory& plan, const Profiles& all_profiles, std::set<CableId> isolated_cables = {});
@@ -20,6 +26,7 @@ struct Intent {
   bool enables_ports = false;  // also bring up the ports that have no address in the cable sheet
 
   std::vector<Priorities> pfc_priorities;       // by PlaneId, from the profiles of the plane's hosts
+  std::vector<std::set<Family>> families;       // by PlaneId, of the addresses in the cable sheet
   std::map<DeviceId, DeviceId> duplicate_asns;  // leaves with the same ASN, which would reject each other's routes
 };
 
@@ -79,6 +86,5 @@ std::string script_command(std::string_view script);
 
 // The addresses separated by spaces, or nothing if there are none.
 std::optional<std::string> addresses_text(const std::vector<InterfaceAddress>& addresses);
-InterfaceAddress network_of(InterfaceAddress address);
 
 }  // namespace starctl::configure

@@ -149,10 +149,10 @@ std::string sonic_bgp_obstacle(const Snapshot& snapshot, const ConfigDb& databas
 void add_sonic_bgp(const Snapshot& snapshot, const ConfigDb& database, std::vector<Setting>& settings) {
   std::vector<Setting> own = {sonic_asn(snapshot, database)};
   for (const PlannedPeer& peer : planned_peers(snapshot)) {
-    const std::string key = "BGP_NEIGHBOR|" + to_string(peer.address);
+    const std::string key = "BGP_NEIGHBOR|" + peer.id();
     const std::string wanted = fmt::to_string(peer.asn.value_or(0));
     const auto before = database.field(key, "asn");
-    const auto text = [&](const std::string& as) { return fmt::format("{} AS {}", to_string(peer.address), as); };
+    const auto text = [&](const std::string& as) { return fmt::format("{} AS {}", peer.id(), as); };
     Setting setting = database.write({"bgp_peer", before ? std::optional(text(*before)) : std::nullopt, text(wanted),
                                       before == wanted || (before && !peer.asn), SettingStep::routing},
                                      {{key,
@@ -160,7 +160,7 @@ void add_sonic_bgp(const Snapshot& snapshot, const ConfigDb& database, std::vect
                                         {"asn", wanted},
                                         {"holdtime", "10"},
                                         {"keepalive", "3"},
-                                        {"local_addr", to_string(peer.own)},
+                                        {"local_addr", to_string(peer.own.value_or(IpAddress()))},
                                         {"name", peer.name},
                                         {"nhopself", "0"},
                                         {"rrclient", "0"}}}});

@@ -56,7 +56,7 @@ class LldpSurveyor {
       SeenPort seen{.node = node,
                     .name = port.name,
                     .is_labelled = !port.alias.empty(),
-                    .is_addressed = !port.addresses.empty(),
+                    .is_addressed = !all_addresses(port).empty(),
                     .speed = port.speed};
       if (seen.is_labelled) seen.aliases = {port.alias};
       if (port.state) seen.up = port.state == LinkState::up || port.state == LinkState::initialising;

@@ -60,7 +60,8 @@ Result<double> parse_oversubscription(std::string_view text) {
 
 Result<InterfaceAddress> parse_network(std::string_view text) {
   const auto network = parse_interface_address(text);
-  if (!network || network->prefix < 1 || network->prefix > 30 || (network->ip.bits << network->prefix) != 0)
+  if (!network || network->ip.is_ipv6() || network->prefix < 1 || network->prefix > 30 ||
+      network_of(*network) != network)
     return Error{fmt::format("'{}' is not a network such as 10.16.0.0/12", text)};
   return *network;
 }
@@ -138,7 +139,7 @@ PlaneDesign read_plane_design(const YamlSection& entry, const std::string& name,
     entry.complain("ports", fmt::format("'ports' has {} for {}", counted(design.ports.size(), "name"),
                                         counted(design.rails, "rail")));
   design.network =
-      entry.parsed("network", parse_network).value_or(InterfaceAddress{{0x0A000000U + ((place + 1) << 20U)}, 12});
+      entry.parsed("network", parse_network).value_or(InterfaceAddress{Ipv4{0x0A000000U + ((place + 1) << 20U)}, 12});
   return design;
 }
 

@@ -109,8 +109,8 @@ class InventoryBuilder {
         failure_ =
             Error{fmt::format("plane {} has more cables than {} has /31s", design_->plane.name, to_string(network)),
                   "Give it a larger `network`."};
-      far.address = {{network.ip.bits + addresses_used_++}, 31};
-      near.address = {{network.ip.bits + addresses_used_++}, 31};
+      far.address = {address_numbered(number_of(network.ip) + addresses_used_++), 31};
+      near.address = {address_numbered(number_of(network.ip) + addresses_used_++), 31};
     }
     const std::string& rack = inventory_[near.device].rack;
     const std::string bundle = fmt::format("{}-{}", rack, inventory_[far.device].rack);

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "core/escape.h"
-#include "core/ipv4.h"
+#include "core/ip_address.h"
 #include "tests/support/program.h"
 #include "tests/support/results.h"
 
@@ -67,7 +67,7 @@ TEST(Units, ParseAsPeopleWriteThem) {
 TEST(Ipv4, ParsesAndFindsTheOtherEnd) {
   EXPECT_EQ(to_string(*point_to_point_peer(*parse_interface_address("198.18.0.5/30"))), "198.18.0.6");
   EXPECT_EQ(to_string(*point_to_point_peer(*parse_interface_address("198.18.0.5/31"))), "198.18.0.4");
-  for (const char* text : {"198.18.0", "198.18.0.256", "198.18.0.1/33", "::1"})
+  for (const char* text : {"198.18.0", "198.18.0.256", "198.18.0.1/33", "::1/129"})
     EXPECT_FALSE(parse_interface_address(text)) << text;
 }
 

@@ -148,7 +148,9 @@ Ipv4 management_address(const Inventory& inventory, DeviceId device) {
 
 Ipv4 loopback_address(DeviceId device) { return {kSwitchLoopbackBase + number_of(device)}; }
 
-InterfaceAddress address_of(PortId port) { return {{kFabricBase + static_cast<std::uint32_t>(index_of(port))}, 31}; }
+InterfaceAddress address_of(PortId port) {
+  return {Ipv4{kFabricBase + static_cast<std::uint32_t>(index_of(port))}, 31};
+}
 
 const std::string& interface_of(const Inventory& inventory, PortId port) {
   return inventory.owner(port).local_name(inventory[port].name);

@@ -26,7 +26,7 @@ class ClosBuilder {
 
   void connect(DeviceId lower, DeviceId upper, const std::string& lower_port = "") {
     const auto port = [&](DeviceId device, const std::string& name, std::uint32_t side) {
-      const InterfaceAddress address{{0xC6120000 + static_cast<std::uint32_t>(plan.port_count()) + side}, 31};
+      const InterfaceAddress address{Ipv4{0xC6120000 + static_cast<std::uint32_t>(plan.port_count()) + side}, 31};
       return Port{device, name.empty() ? fmt::format("p{}", plan.ports_of(device).size()) : name, address};
     };
     plan.add_cable({PlaneId{}, {port(lower, lower_port, 0), port(upper, "", 1)}});

@@ -24,8 +24,7 @@ void add_addresses(std::string_view listing, std::vector<Interface>& interfaces)
     for (Interface& interface : interfaces) {
       // An address may carry a label, as in eth0:1.
       if (interface.name != words[0].substr(0, words[0].find(':'))) continue;
-      if (const auto address = parse_interface_address(words[1])) interface.addresses.push_back(*address);
-      if (const auto address = parse_routable_ipv6(words[1])) interface.ipv6_addresses.push_back(*address);
+      add_address(words[1], interface);
     }
   }
 }

@@ -44,9 +44,9 @@ Result<std::vector<Bond>> bonds_in(const Captured& item) {
 
 }  // namespace
 
-Result<RoutingTables> read_routing_tables(const std::vector<Captured>& items) {
-  const auto rules = json_of(items, "ip.rules");
-  const auto routes = json_of(items, "ip.routes");
+Result<RoutingTables> read_routing_tables(const std::vector<Captured>& items, const std::string& group) {
+  const auto rules = json_of(items, group + ".rules");
+  const auto routes = json_of(items, group + ".routes");
   if (!rules || !routes) return (rules ? routes : rules).error();
   RoutingTables tables;
   for (const FactTree& rule : rules->children) {
@@ -56,7 +56,8 @@ Result<RoutingTables> read_routing_tables(const std::vector<Captured>& items) {
   }
   for (const FactTree& route : routes->children) {
     const std::string table = route["table"].exists() ? route["table"].text : "main";
-    if (route["type"].exists()) continue;  // local, broadcast, unreachable
+    if (route["type"].exists()) continue;            // local, broadcast, unreachable
+    if (route["dst"].text == "fe80::/64") continue;  // every IPv6 interface has it
     if (route["dev"].exists()) tables.routes.push_back({table, route["dst"].text, route["dev"].text});
     for (const FactTree& hop : route["nexthops"].children)
       tables.routes.push_back({table, route["dst"].text, hop["dev"].text});

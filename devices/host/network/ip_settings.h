@@ -7,7 +7,8 @@
 namespace starctl {
 
 void add_ip_items(std::vector<CaptureItem>& items);
-Result<RoutingTables> read_routing_tables(const std::vector<Captured>& items);
+// Reads the items `group`.rules and `group`.routes.
+Result<RoutingTables> read_routing_tables(const std::vector<Captured>& items, const std::string& group = "ip");
 void read_ip_settings(const std::vector<Captured>& items, DeviceFacts& facts);
 
 }  // namespace starctl
