@@ -25,6 +25,7 @@ void add_manual(CommandLine& program);
 // The subcommands of `inventory`.
 void add_generate(CommandLine& parent);
 void add_import(CommandLine& parent);
+void add_assign(CommandLine& parent);
 void add_discover(CommandLine& parent);
 void add_diff(CommandLine& parent);
 

@@ -43,6 +43,7 @@ void add_inventory(CommandLine& program) {
   add_generate(command);
   add_import(command);
   add_discover(command);
+  add_assign(command);
   add_report(command, "check", "Check the plan for mistakes", check);
   add_report(command, "show", "Summarise the plan, and the impact of its worst single failure", show);
   add_diff(command);

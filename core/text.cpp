@@ -177,6 +177,12 @@ std::string did_you_mean(std::string_view given, const std::vector<std::string>&
   return nearest ? fmt::format("; did you mean '{}'?", *nearest) : "";
 }
 
+std::uint32_t name_hash(std::string_view name) {
+  std::uint32_t hash = 2166136261U;
+  for (const char letter : name) hash = (hash ^ static_cast<unsigned char>(letter)) * 16777619U;
+  return hash;
+}
+
 std::string errno_text(int number) { return std::generic_category().message(number); }
 
 bool natural_less(std::string_view a, std::string_view b) {

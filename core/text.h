@@ -3,6 +3,7 @@
 #include <fmt/format.h>  // for every message
 
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -44,6 +45,9 @@ std::string did_you_mean(std::string_view given, const std::vector<std::string>&
 
 // Compares numbers by value: Ethernet8 sorts before Ethernet12.
 bool natural_less(std::string_view a, std::string_view b);
+
+// A hash (FNV-1a) that is the same on every machine and in every release.
+std::uint32_t name_hash(std::string_view name);
 
 std::string errno_text(int number);
 

@@ -86,6 +86,8 @@ void read_cable_sheet(const std::string& file, std::string_view bytes, Inventory
   read_csv(file, bytes, kColumns, mistakes, [&](int line, const auto& cells) { reader.add_row(line, cells); });
 }
 
+std::string edit_cable_sheet(std::string_view text, const CsvEdits& edits) { return edit_csv(text, kColumns, edits); }
+
 std::string write_cable_sheet(const Inventory& inventory) {
   std::vector<std::string> headings;
   headings.reserve(kColumns.size());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/mistakes.h"
+#include "core/formats/csv.h"
 #include "inventory/inventory.h"
 
 namespace starctl {
@@ -10,5 +10,8 @@ void read_cable_sheet(const std::string& file, std::string_view bytes, Inventory
 
 // All planes' cables as one sheet.
 std::string write_cable_sheet(const Inventory& inventory);
+
+// Sets cells in the text of a cable sheet. See edit_csv.
+std::string edit_cable_sheet(std::string_view text, const CsvEdits& edits);
 
 }  // namespace starctl

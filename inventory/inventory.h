@@ -12,6 +12,7 @@
 #include "core/enum_names.h"
 #include "core/ip_address.h"
 #include "core/units.h"
+#include "inventory/assign/pools.h"
 #include "inventory/switch_systems.h"
 
 namespace starctl {
@@ -64,7 +65,6 @@ constexpr auto enum_names(Fec /*tag*/) { return names("none", "Base-R", "RS"); }
 
 using Mtu = std::uint16_t;
 using Dscp = std::uint8_t;
-using Asn = std::uint32_t;
 
 // The traffic class is the DSCP followed by two ECN bits. Their value 2 marks the packet as ECN-capable.
 constexpr std::uint8_t traffic_class_of(Dscp dscp) { return static_cast<std::uint8_t>(dscp * 4 + 2); }
@@ -144,6 +144,7 @@ struct Plane {
   std::optional<std::uint16_t> partition{};     // the InfiniBand P_Key
   std::optional<Fec> fec{};
   Peering bgp = Peering::numbered;
+  std::optional<InterfaceAddress> address_pool{};  // `inventory assign` takes its cables' addresses from this
 
   bool is_lossless() const { return qos != Qos::lossy; }
   // InfiniBand routing is adaptive unless the plan says that it is static.
@@ -205,6 +206,9 @@ class Inventory {
   Operations operations;
   // The NVLink switch trays, each with its `nvlink_domain`. Only their BMCs are read, so they have no DeviceId.
   std::vector<Device> switch_trays;
+  // What `inventory assign` takes from for further switches.
+  std::optional<InterfaceAddress> loopback_pool;
+  std::optional<AsnRange> asn_pool;
 
   std::optional<DeviceId> add_device(Device device);  // empty if the name is already used
   PlaneId add_plane(Plane plane);
@@ -241,7 +245,7 @@ class Inventory {
   void set_profile(DeviceId id, std::string profile) { devices_[index_of(id)].profile = std::move(profile); }
   void set_asn(DeviceId id, Asn asn) { devices_[index_of(id)].asn = asn; }
   void set_loopback(DeviceId id, Ipv4 loopback) { devices_[index_of(id)].loopback = loopback; }
-  void set_peering(PlaneId id, Peering peering) { planes_[index_of(id)].bgp = peering; }
+  void replace_plane(PlaneId id, Plane plane) { planes_[index_of(id)] = std::move(plane); }
   void set_address(PortId id, InterfaceAddress address) {
     cables_[index_of(id) / 2].ends[index_of(id) % 2].address = address;
   }

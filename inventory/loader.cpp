@@ -89,10 +89,13 @@ class Loader {
 
   Result<Inventory> load(const YamlNode& root) {
     const YamlSection top(path_, root, "an inventory",
-                          {"version", "name", "hosts", "switches", "planes", "nvlink_domains", "scheduler", "guards"},
+                          {"version", "name", "hosts", "switches", "planes", "nvlink_domains", "scheduler", "guards",
+                           "loopback_pool", "asn_pool"},
                           mistakes_);
     top.expect_version(kInventoryVersion);
     inventory_.name = top.text("name").value_or("cluster");
+    inventory_.loopback_pool = top.parsed("loopback_pool", parse_loopback_pool);
+    inventory_.asn_pool = top.parsed("asn_pool", parse_asn_pool);
     inventory_.operations = {scheduler_in(top), guards_in(top)};
     if (auto& scheduler = inventory_.operations.scheduler; scheduler && !scheduler->kubeconfig.empty())
       scheduler->kubeconfig = beside_inventory(scheduler->kubeconfig);
@@ -146,6 +149,28 @@ class Loader {
                      fmt::format("'{}' has {} for {}", key, counted(values.size(), "value"), counted(count, "name")));
     }
     values.resize(count);
+    return values;
+  }
+
+  // `asn` and `loopback` may also be a map by name, which need not have every name. One number is shared by all.
+  static std::vector<std::string> routing_values(const YamlSection& entry, std::string_view key,
+                                                 const std::vector<std::string>& names) {
+    const YamlNode* node = entry.find(key);
+    if (node != nullptr && parse_number<std::uint64_t>(trim(node->text)))
+      return {names.size(), std::string(trim(node->text))};
+    if (node == nullptr || node->kind != YamlNode::Kind::map) return per_name(entry, key, names.size());
+    std::map<std::string_view, std::size_t> places;
+    for (std::size_t i = 0; i < names.size(); ++i) places[names[i]] = i;
+    std::vector<std::string> values(names.size());
+    for (const YamlNode& each : node->children) {
+      if (!places.contains(each.key)) {
+        entry.complain(each, fmt::format("{}: '{}' is not among this entry's names", key, each.key));
+      } else if (each.kind != YamlNode::Kind::scalar) {
+        entry.complain(each, fmt::format("{}: '{}' needs one value", key, each.key));
+      } else {
+        values[places.at(each.key)] = trim(each.text);
+      }
+    }
     return values;
   }
 
@@ -226,10 +251,8 @@ class Loader {
     const auto addresses = per_name(entry, "address", names.size());
     const auto bmcs = bmcs_in(entry, names.size());
     const auto guids = per_name(entry, "guid", names.size());
-    const auto given_asns = entry.texts("asn");
-    const bool shares_asn = given_asns.size() == 1 && parse_number<std::uint64_t>(given_asns.front());
-    const auto asns = shares_asn ? std::vector(names.size(), given_asns.front()) : per_name(entry, "asn", names.size());
-    const auto loopbacks = per_name(entry, "loopback", names.size());
+    const auto asns = routing_values(entry, "asn", names);
+    const auto loopbacks = routing_values(entry, "loopback", names);
     std::vector<std::string> repeated;
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (names[i].empty() || has_control_character(names[i]))
@@ -286,7 +309,7 @@ class Loader {
   void add_plane(const YamlSection& top, const YamlNode& node) {
     const YamlSection entry = top.section(node, "a plane",
                                           {"transport", "cables", "speed", "mtu", "routing", "qos", "dscp", "scan_from",
-                                           "service_level", "partition", "fec", "bgp"});
+                                           "service_level", "partition", "fec", "bgp", "address_pool"});
     entry.require("transport");
     entry.require("cables");
     Plane plane{.name = node.key,
@@ -300,7 +323,8 @@ class Loader {
                 .service_level = entry.number<std::uint8_t>("service_level", 0, 15),
                 .partition = entry.parsed("partition", parse_partition),
                 .fec = entry.parsed("fec", parse_fec),
-                .bgp = entry.choice<Peering>("bgp").value_or(Peering::numbered)};
+                .bgp = entry.choice<Peering>("bgp").value_or(Peering::numbered),
+                .address_pool = entry.parsed("address_pool", parse_address_pool)};
     const auto scanner = inventory_.find_device(plane.scan_from);
     if (!plane.scan_from.empty() && !devices_lost_ &&
         (!scanner || !inventory_[*scanner].is_host() || !inventory_[*scanner].has_login()))

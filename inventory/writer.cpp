@@ -130,6 +130,7 @@ void emit_plane(YAML::Emitter& out, const Plane& plane) {
   if (plane.speed) emit_entry(out, "speed", to_string(*plane.speed));
   if (plane.mtu) emit_entry(out, "mtu", fmt::to_string(*plane.mtu));
   if (plane.routing) emit_entry(out, "routing", name_of(*plane.routing));
+  if (plane.address_pool) emit_entry(out, "address_pool", to_string(*plane.address_pool));
   if (plane.bgp != Peering::numbered) emit_entry(out, "bgp", name_of(plane.bgp));
   if (plane.fec) emit_entry(out, "fec", lowercase(name_of(*plane.fec)));
   if (plane.qos) emit_entry(out, "qos", name_of(*plane.qos));
@@ -154,6 +155,8 @@ std::string write_cluster_file(const Inventory& inventory) {
   YAML::Emitter out;
   out << YAML::BeginMap << "version" << kInventoryVersion;
   emit_entry(out, "name", inventory.name);
+  if (inventory.loopback_pool) emit_entry(out, "loopback_pool", to_string(*inventory.loopback_pool));
+  if (inventory.asn_pool) emit_entry(out, "asn_pool", to_string(*inventory.asn_pool));
   emit_operations(out, inventory.operations);
   emit_groups(out, "hosts", hosts);
   emit_groups(out, "switches", switches);

@@ -12,15 +12,6 @@
 
 namespace starctl {
 
-namespace {
-
-std::string cluster_file_at(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::is_directory(path, ignored) ? (std::filesystem::path(path) / kClusterFile).string() : path;
-}
-
-}  // namespace
-
 CapturePlan capture_plan_of(const RunPlan& plan, DeviceId host) {
   const Profile& profile = plan.profiles.at(plan.inventory[host].profile);
   CapturePlan capture{.counter_interval = {},
@@ -64,6 +55,11 @@ ClusterFacts empty_facts(const RunPlan& plan) {
 }
 
 Result<std::string> read_input_file(const std::string& path) { return read_file(path, kMaxInputFile); }
+
+std::string cluster_file_at(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored) ? (std::filesystem::path(path) / kClusterFile).string() : path;
+}
 
 Result<Inventory> load_inventory_file(const std::string& path) {
   return load_inventory(cluster_file_at(path), read_input_file);

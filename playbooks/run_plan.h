@@ -17,6 +17,7 @@ Result<std::string> read_input_file(const std::string& path);
 
 // `path` is cluster.yaml or its directory.
 Result<Inventory> load_inventory_file(const std::string& path);
+std::string cluster_file_at(const std::string& path);  // the path itself, or cluster.yaml if it is a directory
 Result<Profiles> load_profiles_of(const Inventory& inventory, const std::string& path);
 std::string file_beside_inventory(const std::string& path, const std::string& name);
 

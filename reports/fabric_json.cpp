@@ -152,7 +152,10 @@ std::string inventory_as_json(const Inventory& inventory, const std::optional<Pr
     return Json{{"plane", line.plane}, {"item", line.item}, {"description", line.description}, {"count", line.count}};
   });
   if (production) json.update({{"files", production->files}, {"notes", production->notes}});
-  if (production && production->files.empty()) {
+  if (const auto assigned = production ? production->assigned : std::nullopt) {
+    json["assigned"] = {
+        {"addresses", assigned->addresses}, {"loopbacks", assigned->loopbacks}, {"asns", assigned->asns}};
+  } else if (production && production->files.empty()) {
     json["cables"] = list_of(inventory.cables(), [&](const Cable& cable) {
       return Json{{"a_device", inventory[cable.ends[0].device].name},
                   {"a_port", cable.ends[0].name},

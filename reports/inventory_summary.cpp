@@ -94,6 +94,22 @@ InventorySummary summarise(const Inventory& inventory) {
   return summary;
 }
 
+std::string assignment_as_text(const Inventory& inventory, const Production& production) {
+  const AssignedCounts counts = production.assigned.value_or(AssignedCounts{});
+  std::vector<std::string> pools;
+  for (const Plane& plane : inventory.planes()) {
+    if (plane.address_pool)
+      pools.push_back(fmt::format("  plane {}: {}{}\n", printable(plane.name), to_string(*plane.address_pool),
+                                  plane.bgp == Peering::unnumbered ? ", with BGP unnumbered between switches" : ""));
+  }
+  if (inventory.loopback_pool) pools.push_back(fmt::format("  loopbacks: {}\n", to_string(*inventory.loopback_pool)));
+  if (inventory.asn_pool) pools.push_back(fmt::format("  ASNs: {}\n", to_string(*inventory.asn_pool)));
+  return fmt::format("Assigned {}, {} and {}.\n{}{}\n", counted(counts.addresses, "address", "addresses"),
+                     counted(counts.loopbacks, "loopback"), counted(counts.asns, "ASN"), join(pools, ""),
+                     production.files.empty() ? "No file was changed."
+                                              : fmt::format("Wrote {}.", printable(join(production.files, " and "))));
+}
+
 std::string inventory_as_text(const Inventory& inventory, const TextStyle& style) {
   const auto totals = [](std::size_t hosts, std::size_t switches, std::size_t cables) {
     return fmt::format("{}, {}, {}", counted(hosts, "host"), counted(switches, "switch", "switches"),

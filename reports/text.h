@@ -11,9 +11,12 @@
 // Formats results for a terminal. All text from a host or a file goes through printable().
 namespace starctl {
 
+struct Production;
+
 std::string run_as_text(const RunResult& run, const TextStyle& style);
 std::string cabling_as_text(const RunResult& run, const TextStyle& style);
 std::string commands_as_text(const FoldedResults& results, const TextStyle& style);
+std::string assignment_as_text(const Inventory& inventory, const Production& production);
 std::string inventory_as_text(const Inventory& inventory, const TextStyle& style);
 std::string inspection_as_text(const Inspection& inspection, const TextStyle& style);
 std::string check_as_text(const CheckSpec& spec, const TextStyle& style);

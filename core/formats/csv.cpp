@@ -90,7 +90,72 @@ void read_rows(std::string_view file, const Header& header, CsvRows rows, Mistak
   }
 }
 
+// The cells of one row as they are written, with their quotes.
+std::vector<std::string> written_cells(std::string_view row, char separator) {
+  std::vector<std::string> cells(1);
+  bool is_quoted = false;
+  for (const char letter : row) {
+    const std::string_view so_far = trim(cells.back());
+    if (letter == '"' && (so_far.empty() || so_far.front() == '"')) is_quoted = !is_quoted;
+    if (letter == separator && !is_quoted) {
+      cells.emplace_back();
+    } else {
+      cells.back() += letter;
+    }
+  }
+  return cells;
+}
+
+// Where each edited column is in a row. New ones go to the right of the widest row.
+std::map<std::string_view, std::size_t> places_of_edits(const Header& header, const std::vector<CsvColumn>& columns,
+                                                        const CsvEdits& edits) {
+  std::size_t width = header.row.cells.size();
+  CsvRows rows = header.rows;
+  for (TableRow row; rows.next(row);) width = std::max(width, row.cells.size());
+  std::map<std::string_view, std::size_t> places;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (std::ranges::any_of(edits, [&](const auto& each) { return each.second.contains(columns[i].name); }))
+      places[columns[i].name] = header.places[i] ? header.places[i].value_or(0) : width++;
+  }
+  return places;
+}
+
 }  // namespace
+
+std::string edit_csv(std::string_view text, const std::vector<CsvColumn>& columns, const CsvEdits& edits) {
+  const Header header = find_header(text, columns);
+  const auto places = places_of_edits(header, columns, edits);
+  std::map<std::string_view, std::string> new_headings;
+  std::size_t width = 0;
+  for (const auto& [name, place] : places) {
+    if (place >= header.row.cells.size()) new_headings[name] = name;
+    width = std::max(width, place + 1);
+  }
+  const char separator = header.rows.separator();
+  std::string edited;
+  CsvRows rows(text, separator);
+  std::size_t start = 0;
+  for (TableRow row; rows.next(row); start = text.size() - rows.unread_size()) {
+    std::string_view written = text.substr(start, text.size() - rows.unread_size() - start);
+    while (written.starts_with("# ")) {
+      edited += written.substr(0, written.find('\n') + 1);
+      written.remove_prefix(written.find('\n') + 1);
+    }
+    if (row.line < header.row.line || trim(written).empty()) {
+      edited += written;
+      continue;
+    }
+    auto cells = written_cells(written.substr(0, written.size() - (written.ends_with('\n') ? 1 : 0)), separator);
+    cells.resize(std::max(cells.size(), width));
+    const auto set_cells = [&](const auto& values) {
+      for (const auto& [name, value] : values) cells[places.at(name)] = value;
+    };
+    if (row.cells == header.row.cells) set_cells(new_headings);
+    if (edits.contains(row.line)) set_cells(edits.at(row.line));
+    edited += join(cells, {&separator, 1}) + '\n';
+  }
+  return edited.append(text.substr(start));
+}
 
 bool CsvRows::next(TableRow& row) {
   while (rest_.starts_with("# ")) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,8 @@ class CsvRows {
   CsvRows(std::string_view text, char separator) : rest_(text), separator_(separator) {}
 
   bool next(TableRow& row);
+  char separator() const { return separator_; }
+  std::size_t unread_size() const { return rest_.size(); }
   // Keeps about `share` (0 to 1) of the unread text, and returns a reader for what follows. No cell may span lines.
   CsvRows split_off(double share);
 
@@ -51,6 +54,12 @@ void read_csv(std::string_view file, std::string_view bytes, const std::vector<C
 // file that contains quotes cannot be split, so the first handler gets all of it.
 void read_csv(std::string_view file, std::string_view bytes, const std::vector<CsvColumn>& columns,
               const std::vector<std::pair<Mistakes*, CsvRowHandler>>& parts);
+
+using CsvEdits = std::map<int, std::map<std::string_view, std::string>>;  // the new cells, by line and column
+
+// Sets cells in a table that read_csv reads. A column that it lacks is added on the right. All other text stays as it
+// is. The new cells must need no quotes.
+std::string edit_csv(std::string_view text, const std::vector<CsvColumn>& columns, const CsvEdits& edits);
 
 std::string csv_row(const std::vector<std::string>& cells);
 

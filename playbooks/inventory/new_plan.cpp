@@ -10,21 +10,22 @@
 #include "playbooks/run_plan.h"
 
 namespace starctl {
-namespace {
 
-// Replaces the file atomically. Its mode follows the umask, because the whole team reads the plan.
 Outcome replace_plan_file(const std::string& path, const std::string& content) {
-  const std::string draft = fmt::format("{}.{}.new", path, getpid());
+  std::error_code ignored;
+  const std::string target =
+      std::filesystem::is_symlink(path, ignored) ? std::filesystem::canonical(path, ignored).string() : path;
+  const std::string draft = fmt::format("{}.{}.new", target, getpid());
   const mode_t mask = umask(0);
   umask(mask);
+  struct stat old {};
+  const mode_t mode = stat(target.c_str(), &old) == 0 ? old.st_mode & 0777U : 0666U & ~mask;
   Outcome written = write_file(draft, content, IfExists::refuse);
-  if (written && (chmod(draft.c_str(), 0666 & ~mask) != 0 || rename(draft.c_str(), path.c_str()) != 0))
+  if (written && (chmod(draft.c_str(), mode) != 0 || rename(draft.c_str(), target.c_str()) != 0))
     written = Error{fmt::format("cannot write {}: {}", path, errno_text(errno))};
   if (!written) unlink(draft.c_str());
   return written;
 }
-
-}  // namespace
 
 Result<std::string> design_text(const std::string& name) {
   if (const auto preset = preset_text(name == "zcube" ? "clos" : name)) return std::string(*preset);

@@ -21,6 +21,9 @@ Result<Inventory> generate_plan(const DesignChoices& choices, const std::string&
 // The selected devices that have a login. If no hosts or racks are selected, the known switches are included.
 Result<std::vector<DeviceId>> discovery_start(const Inventory& known, const Selection& selection);
 
+// Replaces the file atomically. A new file's mode follows the umask, because the whole team reads the plan.
+Outcome replace_plan_file(const std::string& path, const std::string& content);
+
 // Writes cluster.yaml and cables.csv, and returns their paths. A file that differs is replaced only with `force`.
 Result<std::vector<std::string>> save_plan(const Inventory& inventory, const std::filesystem::path& directory,
                                            bool force);
