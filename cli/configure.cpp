@@ -73,6 +73,7 @@ Result<ConfigureReport> run_configure(const ConfigureFlags& flags, ConfigureVerb
   auto devices =
       inventory ? devices_to_configure(*inventory, flags.run.selection, bringup_until.has_value()) : inventory.error();
   auto profiles = devices ? profiles_for(flags.run, *inventory) : devices.error();
+  if (profiles && bringup_until) state_default_qos(*inventory);
   const auto plan =
       profiles ? settings_plan(manifest_for("configure", flags.run), std::move(*inventory), std::move(*profiles))
                : profiles.error();

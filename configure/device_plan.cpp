@@ -41,21 +41,23 @@ void add_unsupported(const Snapshot& snapshot, DevicePlan& plan) {
 
 void add_operational_state(const Snapshot& snapshot, DevicePlan& plan) {
   const PortTable* table = port_table_of(snapshot.facts());
-  std::map<std::string, bool> sessions;
-  if (table != nullptr) {
-    for (const BgpSession& each : table->bgp.or_empty()) sessions[each.peer] = each.is_up();
-  }
+  const auto sessions = table != nullptr ? table->bgp.or_empty() : std::vector<BgpSession>();
+  std::vector<std::string> unaddressed;
   for (const ManagedPort& port : managed_ports(snapshot)) {
     if (port.now.state == LinkState::up) plan.linked.insert(port.id);
-    std::vector<std::string> names = {port.now.name};
-    if (const auto& far = snapshot.inventory()[peer_of(port.id)].address) names.push_back(to_string(far->ip));
-    for (const InterfaceAddress& own : all_addresses(port.now)) {
-      if (const auto far = point_to_point_peer(own)) names.push_back(to_string(*far));
+    for (const BgpSession& session : sessions) {
+      if (runs_on(session, port.now, snapshot.inventory()[peer_of(port.id)].address))
+        plan.sessions[port.id] = plan.sessions[port.id] || session.is_up();
     }
-    for (const auto& name : names) {
-      if (sessions.contains(name)) plan.sessions.try_emplace(port.id, sessions.at(name));
-    }
+    const Interface* addressed = find_addressed_interface(snapshot.inventory(), port.id, snapshot.facts());
+    if (snapshot.device().is_host() && !snapshot.inventory()[port.id].address && bond_of(snapshot, port) == nullptr &&
+        !port.now.name.empty() && (addressed == nullptr || !addressed->has_address()))
+      unaddressed.push_back(port.name);
   }
+  if (!unaddressed.empty())
+    plan.notes.push_back(
+        fmt::format("neither the host nor the plan has an address for {}; `starctl inventory assign` adds them",
+                    join(unaddressed, ", ")));
   for (const PortId port : snapshot.inventory().ports_of(snapshot.id)) {
     if (snapshot.intent.isolated.contains(cable_of(port)))
       plan.notes.push_back(snapshot.inventory()[port].name + " is isolated, and is left alone");
@@ -70,9 +72,11 @@ struct Need {
 };
 
 // The first setting of each pair depends on the second. If a rollback keeps the first, it must keep the second too.
-constexpr std::array kNeedsOnAPort = {Need{"routes", "address"}, Need{"bgp_peer", "address"}, Need{"address", "state"},
-                                      Need{"address", "legs"}, Need{"mtu", "legs"}};
-constexpr std::array kNeedsOnADevice = {Need{"bgp.asn", "loopback.address"}, Need{"bgp.asn", "ip.forwarding"}};
+constexpr std::array kNeedsOnAPort = {Need{"routes", "address"},      Need{"bgp_peer", "address"},
+                                      Need{"bgp_peer", "link_local"}, Need{"address", "state"},
+                                      Need{"address", "legs"},        Need{"mtu", "legs"}};
+constexpr std::array kNeedsOnADevice = {Need{"bgp.asn", "loopback.address"}, Need{"bgp.asn", "ip.forwarding"},
+                                        Need{"bgp.asn", "ipv6.forwarding"}};
 
 bool needs(const Setting& user, const Setting& needed) {
   return std::ranges::any_of(kNeedsOnAPort,

@@ -1,6 +1,7 @@
 #include "configure/waves.h"
 
 #include "core/text.h"
+#include "devices/settings/later_changes.h"
 
 namespace starctl::configure {
 namespace {
@@ -99,6 +100,10 @@ std::optional<std::string> problem_after(const Inventory& inventory, const Devic
   for (const PortId port : before.linked) {
     if (!after.linked.contains(port) && !awaits_far_end(inventory, latest, port, SettingStep::addresses))
       return fmt::format("{} lost its link", inventory[port].name);
+  }
+  for (const Setting& made : edit.settings) {
+    if (made.port && port_in(made, "bgp_peer") && !after.sessions.contains(*made.port))
+      return fmt::format("BGP lists no session on {}", inventory[*made.port].name);
   }
   return session_problem(inventory, before, after, latest);
 }

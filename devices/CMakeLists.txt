@@ -10,6 +10,7 @@ starctl_embed(starctl_devices stalled_mounts_script host/stalled_mounts.sh)
 starctl_embed(starctl_devices route_tables_script linux/route_tables.sh)
 starctl_embed(starctl_devices read_kernel_settings_script linux/read_kernel_settings.sh)
 starctl_embed(starctl_devices wait_for_frr_script linux/wait_for_frr.sh)
+starctl_embed(starctl_devices keep_over_upgrade_script sonic/keep_over_upgrade.sh)
 starctl_embed(starctl_devices_io bootstrap_script transport/bootstrap.sh)
 starctl_embed(starctl_devices_io agent ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/starctl-agent)
 # Only the package has an agent for a second architecture (tools/cmake/package.cmake).

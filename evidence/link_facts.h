@@ -104,6 +104,7 @@ struct PortQos {
   std::optional<DscpMap> dscp{};
   std::optional<std::map<std::uint64_t, EcnThresholds>> ecn{};  // by priority, where ECN is on
   std::optional<bool> watchdog{};
+  std::optional<Priorities> headroom{};  // the priorities with buffer for what arrives after a pause frame was sent
 };
 
 struct LinkPort {
@@ -151,6 +152,10 @@ struct BgpSession {
   bool is_up() const { return lowercase(state) == "established"; }
   bool is_down() const { return !state.empty() && !is_up(); }
 };
+
+// Whether the session is with the device at the port's other end. It is named by its interface, or by the peer's
+// address. `far` is the address that the plan has for that end.
+bool runs_on(const BgpSession& session, const LinkPort& port, const std::optional<InterfaceAddress>& far);
 
 struct PortTable {
   std::string hostname{};

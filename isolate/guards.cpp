@@ -49,7 +49,10 @@ std::string job_steps() {
   return steps;
 }
 
-Error jobs_unknown(const Error& why) { return {"could not determine whether it runs a job: " + why.message}; }
+Error jobs_unknown(const Error& why) {
+  return {"could not determine whether it runs a job: " + why.message, "",
+          why.kind == ErrorKind::unreachable ? why.kind : Error{}.kind};
+}
 
 std::optional<Error> find_job(const std::vector<Captured>& items) {
   const std::string remedy = "Drain the host and let its job end.";

@@ -16,18 +16,9 @@ const std::vector<BgpSession>& sessions_of(const DeviceFacts& facts) {
   return table != nullptr ? table->bgp.or_empty() : none;
 }
 
-// A session is named by its interface, or by the address at the other end.
 bool is_unrouted(const DeviceFacts& facts, const LinkPort& port) {
-  const auto& sessions = sessions_of(facts);
-  return std::ranges::any_of(sessions, [&](const BgpSession& session) {
-    const std::string peer = base_name(session.peer);
-    const auto is_its_peer = [&](const InterfaceAddress& own) {
-      const auto address = parse_ip_address(peer);
-      return address && (own.ip.is_ipv6() ? own.contains(*address) : point_to_point_peer(own) == address);
-    };
-    return session.is_down() &&
-           (session.peer == port.name || peer == port.name || std::ranges::any_of(all_addresses(port), is_its_peer));
-  });
+  return std::ranges::any_of(
+      sessions_of(facts), [&](const BgpSession& session) { return session.is_down() && runs_on(session, port, {}); });
 }
 
 void add_port_action(const Inventory& inventory, const FabricView& view, bool has_password, PortId port,

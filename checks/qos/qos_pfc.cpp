@@ -15,6 +15,9 @@ PortResult pfc_of_port(const RocePort& port) {
     return failed("PFC off, as the plane is lossy", observed, "Turn PFC off, or declare the plane lossless.");
   if (std::ranges::count(own, port.priority) == 0)
     return failed(fmt::format("PFC on priority {}", port.priority), observed);
+  if (const auto& headroom = port.qos.headroom; headroom && std::ranges::count(*headroom, port.priority) == 0)
+    return failed(fmt::format("a lossless buffer for priority {}", port.priority), observed + ", with no headroom",
+                  "Give the port a cable length and a lossless priority group. `starctl configure apply` does so.");
   const auto far = port.far != nullptr ? port.far->pfc : std::nullopt;
   if (far && own.size() >= far->size() && own != *far && std::ranges::count(*far, port.priority) > 0)
     return warned(fmt::format("PFC on {}, as at the other end", listed(*far)), observed,
@@ -25,13 +28,14 @@ PortResult pfc_of_port(const RocePort& port) {
 }  // namespace
 
 Check qos_pfc() {
-  return {{.id = "qos.pfc",
-           .summary = "every port has PFC enabled on the RoCE priority, or disabled if the plane is lossy",
-           .reads = "The priorities that have PFC enabled on each switch port and host port.",
-           .why = "A fabric is lossless only if every hop is lossless.",
-           .remedy = "Enable PFC on the RoCE priority, or declare the plane `qos: lossy`.",
-           .collector = OptionalCollector::qos},
-          each_roce_port(pfc_of_port)};
+  return {
+      {.id = "qos.pfc",
+       .summary = "every port has PFC enabled on the RoCE priority, or disabled if the plane is lossy",
+       .reads = "The priorities that have PFC enabled on each switch port and host port, and SONiC's buffer tables.",
+       .why = "A fabric is lossless only if every hop is lossless.",
+       .remedy = "Enable PFC on the RoCE priority, or declare the plane `qos: lossy`.",
+       .collector = OptionalCollector::qos},
+      each_roce_port(pfc_of_port)};
 }
 
 }  // namespace starctl::checks

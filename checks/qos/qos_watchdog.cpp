@@ -15,9 +15,9 @@ PortResult watchdog_of_port(const RocePort& port) {
 Check qos_watchdog() {
   return {{.id = "qos.watchdog",
            .summary = "every lossless switch port has the PFC watchdog enabled",
-           .reads = "SONiC's PFC_WD table.",
+           .reads = "SONiC's PFC_WD table, and whether the watchdog reports a state for the port's queues.",
            .why = "Without a watchdog, one NIC that never stops sending pause frames can block the whole fabric.",
-           .remedy = "Enable the PFC watchdog. On SONiC, run `pfcwd start_default`."},
+           .remedy = "Enable the PFC watchdog. `starctl configure apply` does so on a plane with `qos: lossless`."},
           each_roce_port(watchdog_of_port)};
 }
 

@@ -1,6 +1,7 @@
 #include "core/text.h"
 #include "devices/linux/frr_settings.h"
 #include "devices/parsing/captured_items.h"
+#include "devices/parsing/value_text.h"
 
 namespace starctl::configure {
 namespace {
@@ -44,7 +45,7 @@ PresentValue present_daemon(const RollbackState& state, const Setting& made) {
 PresentValue present_neighbour(const RollbackState& state, const BgpInstance& instance, const Setting& made) {
   const std::string wanted = made.to.value_or("");
   const std::string address = wanted.substr(0, wanted.find(' '));
-  const auto as = instance.after(fmt::format("neighbor {} remote-as ", address));
+  const auto as = instance.remote_as(address);
   auto present = PresentValue::of(made, as ? std::optional(fmt::format("{} AS {}", address, *as)) : std::nullopt);
   if (!made.from) present.dependents = others_lines(state, instance, fmt::format("neighbor {} ", address));
   return present;
@@ -56,12 +57,18 @@ std::optional<std::string> value_in(const BgpInstance& instance, const Setting& 
     return options ? "on" + *options : "off";
   }
   // FRR does not show the limit if it equals the maximum that FRR was built with.
-  if (made.name == "bgp.maximum_paths") return instance.after("maximum-paths ").value_or(made.to.value_or(""));
+  const Family family = contains(made.command, "address-family ipv6") ? Family::ipv6 : Family::ipv4;
+  if (made.name.ends_with("maximum_paths"))
+    return instance.after("maximum-paths ", family).value_or(made.to.value_or(""));
+  if (port_in(made, fmt::format("bgp_{}", name_of(family)))) {
+    const std::string line = shell_words_of(made.command).back();
+    return instance.is_active(std::string(text_between(line, "neighbor ", " ")), family) ? "on" : "off";
+  }
   if (made.name.starts_with(kRemovedPeer)) {
-    const auto as = instance.after(fmt::format("neighbor {} remote-as ", made.name.substr(kRemovedPeer.size())));
+    const auto as = instance.remote_as(made.name.substr(kRemovedPeer.size()));
     return as ? std::optional("AS " + *as) : std::nullopt;
   }
-  const auto options = instance.after("network " + made.to.value_or(""));
+  const auto options = instance.after("network " + made.to.value_or(""), family);
   return options ? std::optional(made.to.value_or("") + *options) : std::nullopt;
 }
 
@@ -101,7 +108,10 @@ std::optional<PresentValue> present_in_frr(const RollbackState& state, const Set
 }  // namespace
 
 bool is_frr_setting(const Setting& setting) {
-  return setting.keeper == Persistence::frr || setting.name == "bgp.daemon" || port_in(setting, "bgp_network");
+  const bool is_in_boot_script = setting.keeper == Persistence::boot_script &&
+                                 std::ranges::any_of(Keys{"bgp_network", "bgp_peer", "bgp_ipv4", "bgp_ipv6"},
+                                                     [&](auto key) { return port_in(setting, key).has_value(); });
+  return setting.keeper == Persistence::frr || setting.name == "bgp.daemon" || is_in_boot_script;
 }
 
 PresentValueReader with_frr_values(PresentValueReader other) {

@@ -110,25 +110,35 @@ void add_linux_queues(const Snapshot& snapshot, DevicePlan& plan) {
 
 // Each switch gets its own ECMP hash seed. The tier is in the top bits, so two tiers never have the same seed.
 std::uint32_t seed_for(const Device& device) {
-  std::uint32_t hash = 2166136261U;  // FNV-1a of the switch's name
-  for (const char letter : device.name) hash = (hash ^ static_cast<unsigned char>(letter)) * 16777619U;
-  return static_cast<std::uint32_t>(device.role) << 24U | hash >> 8U;
+  return static_cast<std::uint32_t>(device.role) << 24U | name_hash(device.name) >> 8U;
 }
 
-void add_hashing(const Snapshot& snapshot, std::vector<Setting>& settings) {
-  const auto add = [&](const char* name, const char* file, const std::string& value, bool matches) {
-    auto setting = file_setting(snapshot, name, fmt::format("/proc/sys/net/ipv4/fib_multipath_hash_{}", file), value,
-                                SettingStep::routing);
+std::string hash_file(Family family, const char* name) {
+  return fmt::format("/proc/sys/net/{}/fib_multipath_hash_{}", name_of(family), name);
+}
+
+void add_forwarding(const Snapshot& snapshot, Family family, std::vector<Setting>& settings) {
+  const bool is_ipv4 = family == Family::ipv4;
+  const auto add = [&](std::string name, const std::string& file, const std::string& value, bool matches) {
+    auto setting = file_setting(snapshot, std::move(name), file, value, SettingStep::routing);
     if (setting) settings.emplace_back(*setting).matches = setting->matches || matches;
     return setting.has_value();
   };
+  add(is_ipv4 ? "ip.forwarding" : "ipv6.forwarding",
+      is_ipv4 ? "/proc/sys/net/ipv4/ip_forward" : "/proc/sys/net/ipv6/conf/all/forwarding", "1", false);
   // Policy 1 hashes the L4 ports too, but reuses a hash that came with the packet. So policy 3 is preferred. It hashes
   // the fields in a bit mask, and 55 selects both addresses, the protocol and both ports.
-  const bool hashes_ports = snapshot.file("/proc/sys/net/ipv4/fib_multipath_hash_policy") == "1";
-  const bool has_fields = add("ecmp.hash_fields", "fields", "55", hashes_ports);
-  add("ecmp.hash_policy", "policy", has_fields ? "3" : "1", hashes_ports);
-  add("ecmp.hash_seed", "seed", fmt::to_string(seed_for(snapshot.device())),
-      snapshot.file("/proc/sys/net/ipv4/fib_multipath_hash_seed") != "0" && !shares_hash_seed(snapshot));
+  const std::string group = is_ipv4 ? "ecmp." : "ecmp.ipv6_";
+  const bool hashes_ports = snapshot.file(hash_file(family, "policy")) == "1";
+  const bool has_fields = add(group + "hash_fields", hash_file(family, "fields"), "55", hashes_ports);
+  add(group + "hash_policy", hash_file(family, "policy"), has_fields ? "3" : "1", hashes_ports);
+}
+
+// Both address families use this one seed.
+void add_hash_seed(const Snapshot& snapshot, std::vector<Setting>& settings) {
+  auto seed = file_setting(snapshot, "ecmp.hash_seed", hash_file(Family::ipv4, "seed"),
+                           fmt::to_string(seed_for(snapshot.device())), SettingStep::routing);
+  if (seed) settings.emplace_back(*seed).matches = seed->matches || (seed->from != "0" && !shares_hash_seed(snapshot));
 }
 
 void add_linux_routing(const Snapshot& snapshot, std::vector<Setting>& settings) {
@@ -141,10 +151,8 @@ void add_linux_routing(const Snapshot& snapshot, std::vector<Setting>& settings)
                         fmt::format("ip address flush dev lo to {}", address)});
   }
   if (!snapshot.device().asn) return;
-  if (auto forwarding =
-          file_setting(snapshot, "ip.forwarding", "/proc/sys/net/ipv4/ip_forward", "1", SettingStep::routing))
-    settings.push_back(std::move(*forwarding));
-  add_hashing(snapshot, settings);
+  for (const Family family : routed_families(snapshot)) add_forwarding(snapshot, family, settings);
+  add_hash_seed(snapshot, settings);
   add_frr(snapshot, daemon_setting(snapshot), settings);
 }
 

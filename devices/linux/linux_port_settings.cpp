@@ -38,6 +38,20 @@ void add_ethtool_commands(const Snapshot& snapshot, const ManagedPort& port, Por
   }
 }
 
+// An unnumbered session runs between IPv6 link-local addresses. Linux deletes a port's other IPv6 addresses when the
+// port is set down, unless it is told to keep them.
+void add_ipv6_files(const Snapshot& snapshot, const ManagedPort& port, std::vector<Setting>& settings) {
+  const auto& address = snapshot.inventory()[port.id].address;
+  if (address ? !address->ip.is_ipv6() : !snapshot.inventory().has_planned_session(cable_of(port.id))) return;
+  const auto add = [&](const char* key, const char* value) {
+    if (auto setting = file_setting(snapshot, key, fmt::format("/proc/sys/net/ipv6/conf/{}/{}", port.now.name, key),
+                                    value, SettingStep::ports))
+      add_to_port(port, std::move(*setting), settings);
+  };
+  add("disable_ipv6", "0");
+  if (address) add("keep_addr_on_down", "1");
+}
+
 void add_linux_port(const Snapshot& snapshot, const ManagedPort& port, const std::string& alias,
                     std::vector<Setting>& settings) {
   PortSettings wants =
@@ -53,6 +67,7 @@ void add_linux_port(const Snapshot& snapshot, const ManagedPort& port, const std
   by_ip_link(wants.description, "alias ");
   by_ip_link(wants.state, "");
   if (wants.address) wants.address = on_linux_interface(snapshot, *wants.address, port.now);
+  add_ipv6_files(snapshot, port, settings);
   for (Setting& setting : wants.all()) add_to_port(port, std::move(setting), settings);
 }
 

@@ -7,4 +7,6 @@ first_lines() {
 }
 step files first_lines /proc/sys/net/ipv4/conf/*/rp_filter /proc/sys/net/ipv4/conf/*/arp_* /proc/sys/net/ipv4/ip_forward \
   /proc/sys/net/ipv4/fib_multipath_hash_* /proc/sys/kernel/numa_balancing /sys/class/net/*/ecn/roce_?p/enable/* \
+  /proc/sys/net/ipv6/conf/*/disable_ipv6 /proc/sys/net/ipv6/conf/*/keep_addr_on_down /proc/sys/net/ipv6/conf/all/forwarding \
+  /proc/sys/net/ipv6/fib_multipath_hash_* \
   /sys/class/infiniband/*/tc/*/traffic_class /sys/devices/system/cpu/cpufreq/policy*/scaling_governor

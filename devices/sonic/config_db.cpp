@@ -9,14 +9,24 @@ namespace starctl::configure {
 namespace {
 
 // Only these tables are read, because the whole database contains the switch's secrets.
-constexpr std::array kTables = {
-    "DEVICE_METADATA",    "PORT",         "BREAKOUT_CFG", "INTERFACE",  "LOOPBACK_INTERFACE",        "VLAN_MEMBER",
-    "PORTCHANNEL_MEMBER", "BGP_NEIGHBOR", "PORT_QOS_MAP", "*_TO_*_MAP", "MAP_PFC_PRIORITY_TO_QUEUE", "QUEUE",
-    "WRED_PROFILE",       "PFC_WD",       "BUFFER_POOL"};
-constexpr std::array<std::uint32_t, 11> kReleases = {202012, 202106, 202111, 202205, 202211, 202305,
-                                                     202311, 202405, 202411, 202505, 202511};
+constexpr std::array kTables = {"DEVICE_METADATA",
+                                "PORT",
+                                "BREAKOUT_CFG",
+                                "INTERFACE",
+                                "LOOPBACK_INTERFACE",
+                                "VLAN_MEMBER",
+                                "PORTCHANNEL_MEMBER",
+                                "BGP_NEIGHBOR",
+                                "PORT_QOS_MAP",
+                                "*_TO_*_MAP",
+                                "MAP_PFC_PRIORITY_TO_QUEUE",
+                                "QUEUE",
+                                "WRED_PROFILE",
+                                "PFC_WD",
+                                "BUFFER_*",
+                                "CABLE_LENGTH",
+                                "SCHEDULER"};
 constexpr std::uint32_t kLastWithBrackets = 202106;  // the last release that writes a reference as [TABLE|NAME]
-constexpr const char* kMetadata = "DEVICE_METADATA|localhost";
 
 std::string database_command(std::string_view verb, const std::string& key) {
   return fmt::format("sonic-db-cli CONFIG_DB {} {}", verb, shell_quote(key));
@@ -36,10 +46,30 @@ std::string version_field(const std::string& text, std::string_view key) {
 
 }  // namespace
 
-std::string ConfigDb::steps() {
-  std::string steps = "step version cat /etc/sonic/sonic_version.yml\n";
+ConfigEntries entries_in(const FactTree& dump) {
+  ConfigEntries entries;
+  for (const FactTree& entry : dump.children) {
+    ConfigFields& fields = entries[entry.key];
+    for (const FactTree& field : entry["value"].children) fields[field.key] = field.text;
+  }
+  return entries;
+}
+
+std::string dump_command(std::string_view table) {
+  return fmt::format("sonic-db-dump -n CONFIG_DB -y -k '{}|*'", table);
+}
+
+std::string ConfigDb::steps(const Snapshot& snapshot) {
+  std::string steps = R"(step version cat /etc/sonic/sonic_version.yml
+step 'port state' try_root sonic-db-dump -n STATE_DB -y -k 'PORT_TABLE|*'
+step 'switch state' try_root sonic-db-dump -n APPL_DB -y -k SWITCH_TABLE:switch
+)";
   for (const char* table : kTables)
-    steps += fmt::format("step {} try_root sonic-db-dump -n CONFIG_DB -y -k '{}|*'\n", shell_quote(table), table);
+    steps += fmt::format("step {} try_root {}\n", shell_quote(table), dump_command(table));
+  if (!snapshot.device().breakout.empty())
+    steps += R"(platform=$(try_root sonic-db-cli CONFIG_DB HGET 'DEVICE_METADATA|localhost' platform)
+step platform cat "/usr/share/sonic/device/$platform/platform.json"
+)";
   return steps;
 }
 
@@ -48,16 +78,23 @@ Result<ConfigDb> ConfigDb::of(const Snapshot& snapshot) {
   for (const char* table : kTables) {
     const auto dump = json_of(snapshot.answers, table);
     if (!dump) return dump.error();
-    for (const FactTree& entry : dump->children) {
-      ConfigFields& fields = database.entries_[entry.key];
-      for (const FactTree& field : entry["value"].children) fields[field.key] = field.text;
-    }
+    database.entries_.merge(entries_in(*dump));
+  }
+  for (const char* step : {"port state", "switch state"}) {
+    if (const auto dump = json_of(snapshot.answers, step)) database.state_.merge(entries_in(*dump));
   }
   const std::string version = snapshot.answer("version");
   database.version_ = version_field(version, "build_version");
   for (const char* key : {"release", "branch"}) {
     if (database.release_ == 0)
       database.release_ = parse_number<std::uint32_t>(version_field(version, key)).value_or(0);
+  }
+  // A build of a release branch may name it only in its version, as in SONiC.202411.12-1a2b3c or 20241110.12.
+  for (const std::uint32_t release : kReleases) {
+    const std::string name = fmt::to_string(release);
+    if (database.release_ == 0 &&
+        (database.version_.starts_with(name) || database.version_.starts_with("SONiC." + name)))
+      database.release_ = release;
   }
   return database;
 }
@@ -101,6 +138,19 @@ Setting ConfigDb::write(Setting setting, const ConfigEntries& wanted, const std:
   setting.undo = undo.empty() ? "true" : join(undo, " && ");
   setting.keeper = Persistence::config_db;
   setting.entries = wanted;
+  return setting;
+}
+
+Setting ConfigDb::erase(Setting setting, const std::string& key, Keys fields) const {
+  ConfigFields before;
+  std::string command = database_command("HDEL", key);
+  for (const auto name : fields) {
+    command += fmt::format(" {}", name);
+    if (const auto old = field(key, std::string(name))) before[std::string(name)] = *old;
+  }
+  setting.command = command + " >/dev/null";
+  setting.undo = before.empty() ? "true" : set_command(key, before);
+  setting.keeper = Persistence::config_db;
   return setting;
 }
 

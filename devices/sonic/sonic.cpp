@@ -16,11 +16,14 @@ struct SonicDump {
   std::string_view database;
   std::string_view keys;
   bool (*is_for)(ReadKind);
-  bool is_optional = false;  // no check needs it, and a stored run may lack it
+  bool is_optional = false;  // a stored run may lack it
 };
 
 bool is_any_reading(ReadKind /*read_kind*/) { return true; }
 bool is_health_reading(ReadKind read_kind) { return read_kind == ReadKind::health; }
+
+// The priority groups and buffer profiles that were given to the chip, in either buffer model.
+constexpr SonicDump kBufferDump{"APPL_DB", "BUFFER_P[GR]*_TABLE:*", is_health_reading, true};
 
 // Single tables are dumped, and never a whole database, because CONFIG_DB contains the switch's secrets.
 const std::vector<SonicDump> kSonicDumps = {
@@ -41,6 +44,8 @@ const std::vector<SonicDump> kSonicDumps = {
     {"CONFIG_DB", "WRED_PROFILE|*", is_health_reading},
     {"CONFIG_DB", "PFC_WD|*", is_health_reading},
     {"CONFIG_DB", "BGP_NEIGHBOR|*", is_health_reading},
+    {"CONFIG_DB", "TC_TO_PRIORITY_GROUP_MAP|*", is_health_reading, true},
+    kBufferDump,
 };
 
 std::string step_name(const SonicDump& dump) { return fmt::format("sonic-db-dump {} {}", dump.database, dump.keys); }
@@ -150,6 +155,34 @@ std::optional<OpticalModule> sonic_module(const FactTree& info, const FactTree& 
   return module.received_dbm.empty() || number_in(sensors["voltage"]) == 0.0 ? std::nullopt : std::optional(module);
 }
 
+// A priority has headroom if its priority group has a profile with an `xoff` threshold.
+Priorities sonic_headroom(const SonicKeys& keys, const std::string& port) {
+  const FactTree& group_of = keys.referred("TC_TO_PRIORITY_GROUP_MAP", keys["PORT_QOS_MAP|" + port]["tc_to_pg_map"]);
+  Priorities lossless;
+  for (const auto& [groups, fields] : keys.under(fmt::format("BUFFER_PG_TABLE:{}:", port))) {
+    const std::string& name = (*fields)["profile"].text;
+    const FactTree& profile =
+        keys[name.starts_with('[') ? std::string(text_between(name, "[", "]")) : "BUFFER_PROFILE_TABLE:" + name];
+    const auto listed = numbers_listed(groups);
+    for (std::uint64_t priority = 0; priority < 8 && count_in(profile["xoff"]) > 0U; ++priority) {
+      if (std::ranges::count(listed, count_in(group_of[fmt::to_string(priority)]).value_or(priority)) > 0)
+        lossless.push_back(priority);
+    }
+  }
+  return lossless;
+}
+
+// The watchdog can be configured and yet not run. When it starts on a queue, it gives that queue a status.
+bool watchdog_runs(const SonicKeys& keys, const std::string& port) {
+  bool has_queues = false;
+  for (int queue = 0; queue < 8; ++queue) {
+    const FactTree& id = keys["COUNTERS_QUEUE_NAME_MAP"][fmt::format("{}:{}", port, queue)];
+    if (keys["COUNTERS:" + id.text]["PFC_WD_STATUS"].exists()) return true;
+    has_queues = has_queues || id.exists();
+  }
+  return !has_queues;
+}
+
 PortQos sonic_qos(const SonicKeys& keys, const std::string& port) {
   const FactTree& maps = keys["PORT_QOS_MAP|" + port];
   const FactTree& dscp =
@@ -171,7 +204,8 @@ PortQos sonic_qos(const SonicKeys& keys, const std::string& port) {
                              {count_in(wred["green_max_threshold"]).value_or(0)}};
     }
   }
-  return {numbers_listed(maps["pfc_enable"].text), classes, marking, keys["PFC_WD|" + port].exists()};
+  return {numbers_listed(maps["pfc_enable"].text), classes, marking,
+          keys["PFC_WD|" + port].exists() && watchdog_runs(keys, port)};
 }
 
 std::vector<BgpSession> sonic_sessions(const SonicKeys& keys) {
@@ -245,8 +279,13 @@ Outcome add_sonic(const std::vector<Captured>& items, ReadKind read_kind, PortTa
   add_sonic_tables(keys, table);
   table.counters_are_cached = reads_counters(read_kind);
   if (read_kind != ReadKind::health) return Done{};
+  const bool has_buffers = static_cast<bool>(output_of(items, step_name(kBufferDump)));
   for (const auto& [name, fields] : ports) {
-    if (table.find(name) != nullptr) table.port(name).qos = sonic_qos(keys, name);
+    if (table.find(name) == nullptr) continue;
+    LinkPort& port = table.port(name);
+    port.qos = sonic_qos(keys, name);
+    // Some chips give up the buffers of a port that is shut down.
+    if (has_buffers && port.state != LinkState::disabled) port.qos.headroom = sonic_headroom(keys, name);
   }
   table.bgp = sonic_sessions(keys);
   const FactTree& settings = keys["SWITCH_TABLE:switch"];

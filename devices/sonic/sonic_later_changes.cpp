@@ -8,26 +8,6 @@ namespace {
 
 constexpr const char* kNoFields = "NULL";
 
-// Parses every `sonic-db-cli CONFIG_DB HSET KEY FIELD VALUE... >/dev/null` in the command.
-ConfigEntries entries_set_by(const std::string& command) {
-  ConfigEntries entries;
-  const auto words = shell_words_of(command);
-  for (std::size_t i = 0; i + 2 < words.size(); ++i) {
-    if (words[i] != "CONFIG_DB" || words[i + 1] != "HSET") continue;
-    ConfigFields& fields = entries[words[i + 2]];
-    for (i += 3; i + 1 < words.size() && words[i] != ">/dev/null"; i += 2) fields[words[i]] = words[i + 1];
-  }
-  return entries;
-}
-
-ConfigEntries entries_being_undone(const RollbackState& state) {
-  ConfigEntries all;
-  for (const Setting* setting : state.undone) {
-    for (const auto& [key, fields] : entries_set_by(setting->command)) all[key].insert(fields.begin(), fields.end());
-  }
-  return all;
-}
-
 // The setting counts as changed unless its fields are all as the apply wrote them, or all as they were before.
 PresentValue value_in_database(const RollbackState& state, const ConfigDb& database, const Setting& made,
                                const ConfigEntries& written) {
@@ -74,8 +54,12 @@ void add_references(const ConfigDb& database, const ConfigEntries& own, const st
 
 // Changing the ASN drops every session, and restarting FRR loses the neighbours that are not in CONFIG_DB. If the
 // switch had an ASN before the apply, it may have had neighbours too, but none of their sessions was up.
-void add_others_peers(const Snapshot& snapshot, const ConfigDb& database, const ConfigEntries& own, const Setting& made,
+// The factory's neighbours have been removed.
+void add_others_peers(const RollbackState& state, const ConfigDb& database, const Setting& made,
                       std::vector<std::string>& dependents) {
+  const Snapshot& snapshot = state.snapshot;
+  const ConfigEntries own = entries_being_undone(state);
+  const bool had_peers = made.from && !snapshot.was_applied(kPresetSetting);
   std::set<std::string> up;
   for (const BgpSession& session : port_table_of(snapshot.facts())->bgp.or_empty()) {
     if (session.is_up()) up.insert(session.peer);
@@ -83,10 +67,14 @@ void add_others_peers(const Snapshot& snapshot, const ConfigDb& database, const 
   std::set<std::string> peers;
   for (const auto& [key, fields] : database.under("BGP_NEIGHBOR|")) {
     const std::string peer(split(key, '|').back());
-    if (!own.contains(key) && (!made.from || up.contains(lowercase(peer)))) peers.insert(peer);
+    if (!own.contains(key) && (!had_peers || up.contains(lowercase(peer)))) peers.insert(peer);
   }
   for (const auto& peer : instance_in(snapshot).neighbours()) {
-    if (database.under("BGP_NEIGHBOR|" + peer).empty() && !database.has("BGP_NEIGHBOR|default|" + peer))
+    const auto made_it = [&](const Setting* each) {
+      return port_in(*each, "bgp_peer") && each->to.value_or("").starts_with(peer + " ");
+    };
+    if (std::ranges::none_of(state.undone, made_it) && database.under("BGP_NEIGHBOR|" + peer).empty() &&
+        !database.has("BGP_NEIGHBOR|default|" + peer))
       peers.insert(peer);
   }
   for (const auto& peer : peers) dependents.push_back("the BGP neighbour " + peer);
@@ -94,10 +82,30 @@ void add_others_peers(const Snapshot& snapshot, const ConfigDb& database, const 
 
 }  // namespace
 
+// Parses every `sonic-db-cli CONFIG_DB HSET KEY FIELD VALUE... >/dev/null` in the command.
+ConfigEntries entries_set_by(const std::string& command) {
+  ConfigEntries entries;
+  const auto words = shell_words_of(command);
+  for (std::size_t i = 0; i + 2 < words.size(); ++i) {
+    if (words[i] != "CONFIG_DB" || words[i + 1] != "HSET") continue;
+    ConfigFields& fields = entries[words[i + 2]];
+    for (i += 3; i + 1 < words.size() && words[i] != ">/dev/null"; i += 2) fields[words[i]] = words[i + 1];
+  }
+  return entries;
+}
+
+ConfigEntries entries_being_undone(const RollbackState& state) {
+  ConfigEntries all;
+  for (const Setting* setting : state.undone) {
+    for (const auto& [key, fields] : entries_set_by(setting->command)) all[key].insert(fields.begin(), fields.end());
+  }
+  return all;
+}
+
 std::optional<PresentValue> present_in_config_db(const RollbackState& state, const ConfigDb& database,
                                                  const Setting& made) {
   const ConfigEntries written = entries_set_by(made.command);
-  if (written.empty()) return std::nullopt;
+  if (written.empty()) return present_factory_setting(state, database, made);
   PresentValue present = value_in_database(state, database, made, written);
   const bool is_shared_table = made.name.starts_with("qos.");
   const bool made_its_entry = is_shared_table || (port_in(made, "bgp_peer") && !made.from);
@@ -107,8 +115,7 @@ std::optional<PresentValue> present_in_config_db(const RollbackState& state, con
     add_others_entries(database, own, key, present.dependents);
     if (is_shared_table) add_references(database, own, key, present.dependents);
   }
-  if (made.name == "bgp.asn")
-    add_others_peers(state.snapshot, database, entries_being_undone(state), made, present.dependents);
+  if (made.name == "bgp.asn") add_others_peers(state, database, made, present.dependents);
   return present;
 }
 

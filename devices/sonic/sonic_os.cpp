@@ -2,6 +2,7 @@
 #include "core/formats/json_tree.h"
 #include "devices/linux/linux_ports.h"
 #include "devices/linux/linux_routes.h"
+#include "devices/parsing/value_text.h"
 #include "devices/sonic/sonic.h"
 #include "devices/sonic/sonic_configuration.h"
 
@@ -44,15 +45,28 @@ std::string sonic_port_move_command(const DeviceAction& action, Position to) {
       port);
 }
 
-// TSA (traffic shift away) drains the switch, TSB brings the traffic back, and TSC shows the state.
-std::string traffic_shift_read_command(const DeviceAction& /*action*/) { return "TSC"; }
+// TSA (traffic shift away) drains the switch, TSB brings the traffic back, and TSC shows the state. The first two only
+// write CONFIG_DB. The route maps change some time later, and halfway TSC answers "Not consistent".
+std::string traffic_shift_read_command(const DeviceAction& /*action*/) {
+  return "wanted=$(sonic-db-cli CONFIG_DB HGET 'BGP_DEVICE_GLOBAL|STATE' tsa_enabled); for try in $(seq 8); do "
+         "mode=$(TSC no-stats); case $wanted$mode in *consistent* | true*Normal* | false*Maintenance*) sleep 1 ;; "
+         "*) break ;; esac; done; vtysh -c 'show running-config' | grep 'bgp graceful-shutdown'; echo \"$mode\"";
+}
+
+// TSA affects only the peers that SONiC configured itself. Without any, TSC answers "No external neighbors". Those
+// switches, and those with unnumbered peers, are drained with FRR's graceful shutdown.
 std::string traffic_shift_command(const DeviceAction& /*action*/, Position to) {
-  return to == Position::out ? "TSA" : "TSB";
+  if (to == Position::out)
+    return "if TSC no-stats | grep -q 'No external neighbors' || vtysh -c 'show running-config' | grep -q "
+           "'^ neighbor [^ ]* interface '; then vtysh -c 'configure terminal' -c 'bgp graceful-shutdown'; else TSA; fi";
+  return "if vtysh -c 'show running-config' | grep -q '^bgp graceful-shutdown'; then vtysh -c 'configure terminal' -c "
+         "'no bgp graceful-shutdown'; else TSB; fi";
 }
 
 std::optional<ActionState> parse_traffic_shift(const DeviceAction& /*action*/, std::string_view output) {
-  const bool is_out = contains(output, "System Mode: Maintenance");
-  if (!is_out && !contains(output, "System Mode: Normal")) return std::nullopt;
+  const bool is_out = contains_any(output, {"System Mode: Maintenance", "bgp graceful-shutdown"});
+  if (!is_out && !contains_any(output, {"System Mode: Normal", "System Mode: No external neighbors"}))
+    return std::nullopt;
   return out_of_service_if(is_out);
 }
 

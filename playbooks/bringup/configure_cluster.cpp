@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "devices/fleet/device_commands.h"
 #include "devices/fleet/port_reader.h"
+#include "evidence/device_facts.h"
 #include "isolate/executor.h"
 #include "isolate/guards.h"
 #include "playbooks/run_request.h"
@@ -24,6 +25,32 @@ void add_scheduled_jobs(const LiveState& live, std::vector<Objection>& objection
   for (const RunningJob& job : live.scheduler->jobs)
     objections.push_back({Guard::jobs, fmt::format("{} is running on {}", job.name, fold_host_set(job.hosts)),
                           "Wait for the job to end, or select other devices with --hosts."});
+}
+
+// Whether a switch that was read shows that the port carries nothing: it has no link, or its BGP session is not up.
+bool is_seen_unused(const Inventory& inventory, const ClusterFacts& facts, PortId port) {
+  const DeviceFacts& own = facts[inventory.device_at(port)];
+  const PortTable* table = port_table_of(own);
+  const Interface* interface = find_interface(inventory, port, own);
+  const LinkPort* seen = table != nullptr && interface != nullptr ? table->find(interface->name) : nullptr;
+  if (seen == nullptr) return table != nullptr;
+  const auto is_its_session = [&](const BgpSession& each) {
+    return each.is_up() && runs_on(each, *seen, inventory[peer_of(port)].address);
+  };
+  return seen->state != LinkState::up || (inventory.has_planned_session(cable_of(port)) && inventory.owner(port).asn &&
+                                          table->bgp && std::ranges::none_of(*table->bgp, is_its_session));
+}
+
+// Whether no traffic of the host can cross the switches that were read. That is so in a rack that is not up yet.
+bool is_cut_off(const Inventory& inventory, const ClusterFacts& facts, DeviceId host) {
+  const auto was_read = [&](PortId port) { return port_table_of(facts[inventory.device_at(port)]) != nullptr; };
+  return std::ranges::all_of(inventory.ports_of(host), [&](PortId own) {
+    if (was_read(peer_of(own))) return is_seen_unused(inventory, facts, peer_of(own));
+    return std::ranges::all_of(inventory.ports_of(inventory.device_at(peer_of(own))), [&](PortId port) {
+      return !inventory.is_uplink(cable_of(port)) || !was_read(peer_of(port)) ||
+             is_seen_unused(inventory, facts, peer_of(port));
+    });
+  });
 }
 
 class ClusterReader : public configure::SettingsReader {
@@ -68,7 +95,8 @@ class ClusterReader : public configure::SettingsReader {
       const std::string& name = inventory[host].name;
       if (why.kind == ErrorKind::job_running) {
         by_remedy[why.remedy][why.message].push_back(name);
-      } else if (!assumed_idle_.contains(name)) {
+      } else if (!assumed_idle_.contains(name) &&
+                 !(why.kind == ErrorKind::unreachable && is_cut_off(inventory, session_.facts, host))) {
         by_remedy["If the host is idle, name it with --assume-idle."][why.message].push_back(name);
       }
     }
@@ -185,6 +213,15 @@ Result<std::vector<DeviceId>> devices_to_configure(const Inventory& inventory, c
   if (devices) std::erase_if(*devices, [&](DeviceId id) { return !inventory[id].has_login(); });
   if (devices && devices->empty()) return Error{"none of those devices has a login"};
   return devices;
+}
+
+void state_default_qos(Inventory& inventory) {
+  for (std::size_t i = 0; i < inventory.planes().size(); ++i) {
+    Plane plane = inventory.planes()[i];
+    if (plane.transport != Transport::roce || plane.qos) continue;
+    plane.qos = Qos::lossless;
+    inventory.replace_plane(id_at<PlaneId>(i), std::move(plane));
+  }
 }
 
 Result<RunPlan> settings_plan(Manifest manifest, Inventory inventory, Profiles profiles) {

@@ -29,4 +29,7 @@ Result<RunPlan> settings_plan(Manifest manifest, Inventory inventory, Profiles p
 
 Result<ConfigureReport> configure_cluster(const ConfigureRequest& request, Session& session, Progress& progress);
 
+// Acceptance expects a RoCE plane to be lossless unless the plan says otherwise. So a bring-up must make it so.
+void state_default_qos(Inventory& inventory);
+
 }  // namespace starctl

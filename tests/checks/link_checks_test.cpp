@@ -212,6 +212,14 @@ const std::vector<std::pair<std::string, void (*)(ScannedFabric&)>> kSpoiltFabri
      }},
     {"fail bgp.sessions x1",
      [](auto& f) {
+       const DeviceId leaf = f.plan.find_device("leaf1").value_or(DeviceId{});
+       const auto far = f.plan[peer_of(f.plan.find_port(leaf, "swp3").value_or(PortId{}))].address;
+       f.plan.set_asn(leaf, 65001);
+       f.table("leaf1").bgp = std::vector<BgpSession>{{to_string(far.value_or(InterfaceAddress{}).ip), "Established"}};
+     }},
+    {"fail qos.pfc x1", [](auto& f) { f.uplink().qos.headroom = Priorities{4}; }},
+    {"fail bgp.sessions x1",
+     [](auto& f) {
        f.table("spine2").bgp->push_back({"198.18.0.3", "Active"});
      }},
     {"warn ecmp.seeds x1", [](auto& f) { f.table("spine2").hash_seed = std::string("leaf"); }},

@@ -1,96 +1,10 @@
-#include "configure/device_plan.h"
 #include "configure/waves.h"
 #include "core/escape.h"
-#include "core/text.h"
-#include "evidence/device_facts.h"
 #include "inventory/writer.h"
-#include "tests/support/plans.h"
-#include "tests/support/results.h"
+#include "tests/configure/invented_devices.h"
 
 namespace starctl::configure {
 namespace {
-
-// Plans settings from invented command output, for cases that the lab's kernel and mocks cannot produce.
-class InventedDevices {
- public:
-  InventedDevices(const std::string& host, const std::string& leaf, const std::string& plane, const std::string& cables)
-      : inventory_(
-            must(load_text(fmt::format("version: 1\nhosts: [{{names: h{}}}]\nswitches: [{{names: leaf, role: "
-                                       "leaf{}}}]\nplanes: {{compute: {{transport: roce, cables: cables.csv{}}}}}\n",
-                                       host, leaf, plane),
-                           "a_device,a_port,b_device,b_port,a_address\n" + cables))),
-        facts_{std::vector<DeviceFacts>(2, {Done{}})} {}
-
-  DevicePlan of_host(const std::vector<Interface>& interfaces) {
-    facts_.devices[0].interfaces = interfaces;
-    return plan(DeviceId{0}, {});
-  }
-
-  DevicePlan of_leaf(const std::vector<LinkPort>& ports, const std::map<std::string, std::string>& answers = {}) {
-    PortTable table;
-    table.bgp = sessions;
-    std::vector<Interface> interfaces;
-    for (const LinkPort& port : ports) {
-      table.port(port.name) = port;
-      interfaces.push_back({port.name});
-    }
-    facts_.devices[1].interfaces = interfaces;
-    facts_.devices[1].readings[ReadKind::health] = table;
-    return plan(DeviceId{1}, answers);
-  }
-
-  // For the device that was planned last, with these answers.
-  RollbackPlan rollback(const std::vector<Setting>& applied, const std::map<std::string, std::string>& answers) const {
-    const Intent intent(inventory_, profiles_, isolated);
-    Snapshot snapshot{intent, facts_, last_, login_ports};
-    snapshot.applied = applied;
-    return plan_rollback(snapshot, plan_device(snapshot, answered(snapshot, answers)));
-  }
-
-  const Inventory& inventory() const { return inventory_; }
-
-  std::set<std::string> login_ports;
-  std::set<CableId> isolated;
-  std::vector<BgpSession> sessions;
-
- private:
-  DevicePlan plan(DeviceId id, const std::map<std::string, std::string>& answers) {
-    last_ = id;
-    const Intent intent(inventory_, profiles_, isolated);
-    Snapshot snapshot{intent, facts_, id, login_ports};
-    return plan_device(snapshot, answered(snapshot, answers));
-  }
-
-  // A step that is given no answer prints an empty JSON object.
-  static std::vector<Captured> answered(const Snapshot& snapshot, std::map<std::string, std::string> answers) {
-    const std::string steps = state_steps(snapshot);
-    for (const auto line : split_lines(steps)) {
-      if (line.starts_with("step "))
-        answers.try_emplace(std::string(line[5] == '\'' ? split(line, '\'')[1] : split_words(line)[1]), "{}");
-    }
-    std::vector<Captured> items;
-    items.reserve(answers.size());
-    for (const auto& [name, out] : answers) items.push_back({.name = name, .out = out});
-    return items;
-  }
-
-  Inventory inventory_;
-  Profiles profiles_ = {{"", default_limits()}};
-  ClusterFacts facts_;
-  DeviceId last_{};
-};
-
-const Setting& setting_named(const DevicePlan& plan, const std::string& name) {
-  const auto found = std::ranges::find_if(plan.settings, [&](const Setting& each) { return each.name == name; });
-  if (found == plan.settings.end()) throw std::runtime_error("no setting " + name);
-  return *found;
-}
-
-std::vector<std::string> due_names(const DevicePlan& plan) {
-  std::vector<std::string> names;
-  for (const Setting& each : plan.due()) names.push_back(each.name);
-  return names;
-}
 
 TEST(Settings, LegsWithOneAddressAreBondedAndThoseWithTheirOwnAreRouted) {
   const std::vector<Interface> members = {{"a", LinkState::up, {}, 9000}, {"b", LinkState::up, {}, 9000}};
@@ -122,6 +36,7 @@ TEST(Settings, ACageIsNotSplitUnderALoginOrAnIsolatedPort) {
   InventedDevices sonic("", ", os: sonic, breakout: {Ethernet8: 4x100G}", "", "h,a,leaf,Ethernet12,\n");
   const std::map<std::string, std::string> answers = {
       {"version", "release: '202405'\n"},
+      {"platform", R"({"interfaces": {"Ethernet8": {"breakout_modes": {"2x200G": [], "4x100G": []}}}})"},
       {"BREAKOUT_CFG",
        R"({"BREAKOUT_CFG|Ethernet8": {"value": {"brkout_mode": "2x200G"}}, "BREAKOUT_CFG|Ethernet16": {"value": {"brkout_mode": "1x400G"}}})"}};
   for (const auto& [devices, cage, within, beyond] : {std::tuple(&bare, "swp1.breakout", "swp1s1", "swp10"),
@@ -159,6 +74,7 @@ TEST(Settings, SonicsTablesFollowItsReleaseAndLeaveTheSitesMapsAlone) {
   EXPECT_THAT(setting_named(old, "qos.dscp_to_tc_map.STARCTL_24_3_AZURE").command,
               AllOf(HasSubstr(" 46 5 "), HasSubstr(" 24 3 ")));
   EXPECT_THAT(setting_named(old, "Ethernet0.pfc").obstacle, HasSubstr("no buffer pools"));
+  EXPECT_THAT(due_names(old), Not(Contains("default_buffers")));
   EXPECT_THAT(setting_named(planned_on("202405", ""), "Ethernet0.dscp.24").command,
               HasSubstr("dscp_to_tc_map STARCTL_24_3_AZURE"));
   for (const DevicePlan& unknown :
@@ -178,6 +94,37 @@ TEST(Settings, ASessionThatOnlySonicsCacheStillShowsDoesNotKeepItsAsn) {
   };
   EXPECT_EQ(obstacle_with("!\n"), "");
   EXPECT_THAT(obstacle_with("router bgp 65100\n neighbor 10.0.0.1 remote-as 65200\n"), HasSubstr("it has sessions"));
+}
+
+const std::string kSpine = ", {names: spine, role: spine, os: linux, asn: 65000}";
+
+TEST(Settings, APeerIsActivatedWhereFrrDoesNotDoSoByItself) {
+  InventedDevices devices("", ", os: linux, asn: 65001", "", "leaf,swp1,spine,swp1,10.0.0.0/31,10.0.0.1/31\n", kSpine);
+  const auto is_due_with = [&](const std::string& lines) {
+    return setting_named(
+               devices.of_leaf({{"swp1"}}, {{"frr daemons", "bgpd"}, {"frr config", "router bgp 65001\n" + lines}}),
+               "swp1.bgp_ipv4")
+        .is_due();
+  };
+  const std::string family = " address-family ipv4 unicast\n";
+  EXPECT_FALSE(is_due_with(" neighbor 10.0.0.1 remote-as 65000\n"));
+  EXPECT_TRUE(is_due_with(" no bgp default ipv4-unicast\n"));
+  EXPECT_TRUE(is_due_with(" neighbor 10.0.0.1 remote-as 65000\n" + family + "  no neighbor 10.0.0.1 activate\n"));
+  EXPECT_TRUE(
+      is_due_with(" no bgp default ipv4-unicast\n address-family ipv6 unicast\n  neighbor 10.0.0.1 activate\n"));
+  EXPECT_FALSE(is_due_with(" no bgp default ipv4-unicast\n neighbor 10.0.0.1 peer-group UP\n" + family +
+                           "  neighbor UP activate\n"));
+}
+
+TEST(Rollout, AWaveFailsIfBgpDoesNotListThePeerThatItAdded) {
+  const Inventory inventory = clos();
+  const PortId port = inventory.ports_of(inventory.find_device("spine1").value_or(DeviceId{})).front();
+  const DevicePlan before{inventory.device_at(port), "spine1"};
+  const Edit edit{.device = "spine1", .token = "", .attempt = "", .settings = {{.name = "p.bgp_peer", .port = port}}};
+  DevicePlans latest = {{before.device, before}};
+  EXPECT_THAT(problem_after(inventory, before, edit, latest).value_or(""), HasSubstr("BGP lists no session"));
+  latest[before.device].sessions[port] = false;
+  EXPECT_EQ(problem_after(inventory, before, edit, latest), std::nullopt);
 }
 
 TEST(Rollback, ReadsBackTheWordsThatWereQuoted) {

@@ -45,7 +45,9 @@ class SonicBlank : public ConfigureTest {
 TEST_F(SonicBlank, OneCommandBringsItUpAndTwoRollbacksLeaveItBlank) {
   const auto blank = differences();
   EXPECT_THAT(blank, AllOf(Contains("gpu1 rail1.mtu 1400>9000"), Contains("leaf1 Ethernet0.fec none>RS"),
-                           Contains("spine2 bgp.daemon stopped>running"), Contains("leaf4 Ethernet8.pfc off>3")));
+                           Contains("spine2 bgp.daemon stopped>running"), Contains("leaf4 Ethernet8.pfc off>3"),
+                           Contains("leaf4 factory_preset 4 sample peers and addresses>removed"),
+                           Contains("leaf1 type LeafRouter>ToRRouter")));
   const Report done = bring_up();
   ASSERT_EQ(done.status(), 0) << done;
   EXPECT_EQ(done.devices("bgp.sessions", Status::pass), "leaf[1-4],spine[1-2]");
@@ -64,11 +66,43 @@ TEST_F(SonicBlank, OneCommandBringsItUpAndTwoRollbacksLeaveItBlank) {
   on("leaf1", "systemctl restart bgp");
   EXPECT_THAT(differences(), IsEmpty());
 
+  // An image upgrade keeps only /etc/sonic and the hooks.
+  on("leaf1",
+     "cp -a /etc/sonic /tmp/old_config; mv /tmp/old_config /etc/sonic; mv /etc/starctl /tmp; find /etc/systemd -name "
+     "'starctl*' -delete; "
+     "bash -c '. /etc/config-setup/*/starctl'; diff -r /etc/starctl /tmp/starctl");
+
+  EXPECT_EQ(change("isolate", {"spine1", "--override", "capacity"}), "done");
+  EXPECT_EQ(on("spine1", "TSC no-stats"), "System Mode: Maintenance");
+  EXPECT_EQ(change("restore", {"spine1"}), "done");
+  EXPECT_EQ(on("spine1", "TSC no-stats"), "System Mode: Normal");
+
   succeed("configure rollback");
   succeed("configure rollback");
   EXPECT_EQ(differences(), blank);
   EXPECT_EQ(on("gpu1", "find /etc -name '*starctl*'; ip rule | wc -l"), "3");
   EXPECT_EQ(perform("configure rollback", kApply).at("/outcome"), "unchanged");
+}
+
+TEST_F(SonicBlank, AnAssignedPlanComesUpUnnumberedAndThenOverIpv6) {
+  const auto bring_up_with = [&](const Words& choices) {
+    edit_plan("/asn: /d; /loopback: /d", "s,198[.0-9]*/31,,g");
+    ASSERT_EQ(run(inside(Words{kStarctl, "inventory", "assign", "-i", inventory_} + choices)).status, 0);
+    const Report done = bring_up();
+    ASSERT_EQ(done.status(), 0) << done;
+    EXPECT_EQ(done.devices("bgp.sessions", Status::pass), "leaf[1-4],spine[1-2]");
+    EXPECT_THAT(differences(), IsEmpty());
+  };
+  bring_up_with({"--unnumbered", "--addresses", "198.19.0.0/24", "--loopbacks", "198.19.1.0/24"});
+  on("leaf1", "systemctl restart bgp");
+  EXPECT_THAT(differences(), IsEmpty());
+  // A planned session that is gone fails, although the switch lists no session that is down.
+  on("leaf2", "vtysh -c conf -c 'router bgp' -c 'no neighbor Ethernet64'");
+  EXPECT_THAT(perform("probe links", {"--sample", "100ms"}).devices("bgp.sessions", Status::fail), HasSubstr("leaf2"));
+  succeed("configure rollback");
+  succeed("configure rollback");
+  bring_up_with({"--addresses", "2001:2::/48", "--loopbacks", "198.19.1.0/24"});
+  EXPECT_EQ(on("leaf2", "ip -6 route show 2001:2:0:5::/64 | grep -c nexthop"), "2");
 }
 
 TEST_F(SonicBlank, AnApplyCanBeRepeatedAfterARollbackWhichSparesLaterChanges) {
@@ -106,7 +140,7 @@ TEST_F(SonicBlank, AnApplyCanBeRepeatedAfterARollbackWhichSparesLaterChanges) {
   EXPECT_EQ(mtu_of("leaf2", "Ethernet0") + mtu_of("leaf2", "Ethernet8") + mtu_of("leaf1", "Ethernet8"), "910014009200");
   const std::string neighbours = "vtysh -c 'show running-config' | grep -o 'neighbor .*'";
   EXPECT_EQ(on("leaf2", neighbours), "neighbor 198.19.200.1 remote-as 65099");
-  EXPECT_EQ(on("leaf1", neighbours), "neighbor 198.19.200.2 remote-as 65098");
+  EXPECT_EQ(on("leaf1", neighbours + " | grep '198.*remote-as'"), "neighbor 198.19.200.2 remote-as 65098");
   EXPECT_THAT(on("gpu1", "ip route show 198.19.201.0/24"), HasSubstr("via 198.19.0.1"));
   EXPECT_THAT(on("gpu1", "cat /etc/starctl/boot.d/*"), AllOf(HasSubstr("198.19.0.0/31"), Not(HasSubstr("rail1"))));
 }
@@ -122,7 +156,7 @@ TEST_F(SonicBlank, BringupStopsAtWrongCablingAndAtAFaultAndGoesOnFromThere) {
   on("leaf4", "sonic-db-cli CONFIG_DB HSET 'DEVICE_METADATA|localhost' docker_routing_config_mode split");
   inject({"gpu-ecc", "gpu3"});
   EXPECT_EQ(bring_up().devices("gpu.*", Status::fail), "gpu3");
-  EXPECT_EQ(on("leaf4", "redis-cli -s /run/redis/redis.sock -n 4 KEYS 'BGP*'; grep -c remote-as /etc/frr/frr.conf"),
+  EXPECT_EQ(on("leaf4", "redis-cli -s /run/redis/redis.sock -n 4 KEYS 'BGP_N*'; grep -c remote-as /etc/frr/frr.conf"),
             "2");
   run(lab("mend"));
   const Report resumed = bring_up();

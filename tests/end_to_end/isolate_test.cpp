@@ -167,9 +167,11 @@ TEST_F(SonicInService, ACommandThatOutlastsItsTimeoutIsFoundOut) {
   EXPECT_EQ(isolated(), "");
 
   EXPECT_EQ(change("isolate", {"spine1"}), "done");
-  EXPECT_EQ(on("spine1", "TSC"), "System Mode: Maintenance");
+  // The lab writes FRR's configuration itself, so TSA has no route map to change.
+  const std::string drained = "TSC no-stats; vtysh -c 'show running-config' | grep graceful-shutdown || true";
+  EXPECT_EQ(on("spine1", drained), "System Mode: No external neighbors\nbgp graceful-shutdown");
   EXPECT_EQ(change("restore", {"spine1"}), "done");
-  EXPECT_EQ(on("spine1", "TSC"), "System Mode: Normal");
+  EXPECT_EQ(on("spine1", drained), "System Mode: No external neighbors");
 }
 
 }  // namespace

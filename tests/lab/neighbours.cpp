@@ -41,10 +41,10 @@ Script lldpd_script(const Inventory& inventory, DeviceId node) {
   const std::string settings = fmt::format("configure lldp portidsubtype ifname\nconfigure lldp tx-interval 5\n{}",
                                            inventory[node].os == Os::sonic ? sonic_lldp_config(inventory, node) : "");
   const std::size_t raised = starts_blank(inventory, node) ? 0 : live_ports(inventory, node).size();
-  return {fmt::format("{}echo \"configure system hostname \\\"$(cat /proc/sys/kernel/hostname)\\\"\" "
-                      ">>/etc/lldpd.conf\n[ ! -e /run/wires/lldpcli ] || for name in lldpcli lldpctl; do ln -s "
+  return {fmt::format("echo \"configure system hostname \\\"$(cat /proc/sys/kernel/hostname)\\\"\" "
+                      ">/etc/lldpd.conf\n{}[ ! -e /run/wires/lldpcli ] || for name in lldpcli lldpctl; do ln -s "
                       "/run/wires/lldpcli /usr/local/bin/$name; done\n{}management={}\nraised={}\n{}",
-                      piped(settings, "cat >/etc/lldpd.conf"), name_variable(inventory[node]), kManagementPort, raised,
+                      piped(settings, "cat >>/etc/lldpd.conf"), name_variable(inventory[node]), kManagementPort, raised,
                       kStartLldpd),
           node};
 }

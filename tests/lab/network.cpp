@@ -72,8 +72,9 @@ Script node_network_script(const Inventory& inventory, DeviceId node) {
   const PortSetup ports = is_blank ? PortSetup() : port_setup(inventory, node);
   const std::string management = fmt::format("link set lo up\naddress add {}/17 dev {}\n",
                                              to_string(management_address(inventory, node)), kManagementPort);
-  const bool uses_ipv6 = fabric_has(FabricOption::ipv6) || fabric_has(FabricOption::unnumbered);
   const bool is_sonic = inventory[node].os == Os::sonic;
+  const bool uses_ipv6 =
+      fabric_has(FabricOption::ipv6) || fabric_has(FabricOption::unnumbered) || (is_sonic && is_blank);
   return {
       fmt::format("for setting in /proc/sys/net/ipv4/conf/*/rp_filter; do echo {} >$setting; done\n{}{}{}{}{}{}\n{}{}",
                   is_blank && inventory[node].is_host() ? 1 : 0,

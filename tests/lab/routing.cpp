@@ -70,13 +70,13 @@ constexpr std::string_view kPolicer = R"(table inet copp {
 )";
 
 // A SONiC switch forwards in its chip, whatever its configuration.
-std::string forwarding_script(DeviceId node) {
+std::string forwarding_script(DeviceId node, bool with_ipv6) {
   // Policy 3 hashes the packet's own five-tuple; policy 1 would take a hash left on it by the sending socket.
   return fmt::format("{}{}seed=/proc/sys/net/ipv4/fib_multipath_hash_seed\n[ ! -e $seed ] || echo {} >$seed\n",
                      sysctls({{"ipv4/ip_forward", "1"},
                               {"ipv4/fib_multipath_hash_policy", "3"},
                               {"ipv4/fib_multipath_hash_fields", "0x37"}}),
-                     fabric_has(FabricOption::ipv6) || fabric_has(FabricOption::unnumbered)
+                     with_ipv6 || fabric_has(FabricOption::ipv6) || fabric_has(FabricOption::unnumbered)
                          ? sysctls({{"ipv6/conf/all/forwarding", "1"},
                                     {"ipv6/fib_multipath_hash_policy", "3"},
                                     {"ipv6/fib_multipath_hash_fields", "0x37"}})
@@ -136,7 +136,8 @@ std::string switch_script(const Inventory& inventory, DeviceId node) {
       fabric_has(FabricOption::helpful_icmp)
           ? sysctls({{"ipv4/icmp_errors_use_inbound_ifaddr", "1"}, {"ipv4/icmp_ratemask", "0"}})
           : "",
-      routes ? forwarding_script(node) : sysctls({{"ipv4/ip_forward", "0"}, {"ipv4/fib_multipath_hash_policy", "0"}}),
+      routes ? forwarding_script(node, is_blank)
+             : sysctls({{"ipv4/ip_forward", "0"}, {"ipv4/fib_multipath_hash_policy", "0"}}),
       piped(fmt::format("{}{}", kPolicer,
                         fabric_has(FabricOption::queue_pair_hash) ? queue_pair_rules(inventory, node) : ""),
             "cat >/etc/starlab-rules"),
@@ -144,7 +145,7 @@ std::string switch_script(const Inventory& inventory, DeviceId node) {
       is_blank ? "" : fmt::format("ip address add {}/32 dev lo\n", to_string(loopback_address(node))),
       fabric_has(FabricOption::queue_pair_hash) ? tables_of_marks(inventory, node) : "",
       is_tunnel_end(inventory, node) ? overlay_script(inventory, node) : "",
-      piped(is_blank ? "frr defaults datacenter\n" : bgp_config(inventory, node), "cat >/etc/frr/bgpd.conf"),
+      piped(is_blank ? "frr defaults traditional\n" : bgp_config(inventory, node), "cat >/etc/frr/bgpd.conf"),
       piped(std::string(embedded::switch_systemctl_standin()), "cat >/usr/local/bin/systemctl"), routes ? "yes" : "no",
       kStartFrr, is_blank ? kStartBgpdOnRequest : "");
 }

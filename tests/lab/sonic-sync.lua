@@ -16,6 +16,27 @@ for _, queue in ipairs(cjson.decode(ARGV[5])) do if queue.root then queue_drops[
 local clock = redis.call('TIME')
 local seconds = clock[1] % 86400 + clock[2] / 1e6
 
+local function get(database, key, field)
+  redis.call('SELECT', database)
+  return redis.call('HGET', key, field)
+end
+
+-- The buffer manager gives a port headroom only if it has a cable length. The watchdog runs only on the queues listed
+-- for it.
+local function sync_queues(port, wire)
+  local pfc = get(CONFIG, 'PORT_QOS_MAP|' .. port, 'pfc_enable') or ''
+  local has_headroom = get(CONFIG, 'CABLE_LENGTH|AZURE', port) and get(CONFIG, 'BUFFER_POOL|ingress_lossless_pool', 'type')
+  local watched = get(CONFIG, 'PFC_WD|' .. port, 'action') and get(CONFIG, 'PORT_QOS_MAP|' .. port, 'pfcwd_sw_enable') or ''
+  local queue, group = string.format('oid:0x15%d', 100000000000 + wire), 'BUFFER_PG_TABLE:' .. port .. ':3'
+  set(APPL, 'BUFFER_PROFILE_TABLE:pg_lossless_10000_5m_profile', {xoff = 38912})
+  redis.call('DEL', group)
+  if has_headroom and string.find(pfc, '3') then set(APPL, group, {profile = 'pg_lossless_10000_5m_profile'}) end
+  set(COUNTERS, 'COUNTERS_QUEUE_NAME_MAP', {[port .. ':3'] = queue})
+  if not string.find(watched, '3') then return redis.call('DEL', 'COUNTERS:' .. queue) end
+  redis.call('HSETNX', 'COUNTERS:' .. queue, 'PFC_WD_STATUS', 'operational')
+  redis.call('HSETNX', 'COUNTERS:' .. queue, 'PFC_WD_QUEUE_STATS_DEADLOCK_DETECTED', 0)
+end
+
 for _, link in ipairs(cjson.decode(ARGV[1])) do
   redis.call('SELECT', CONFIG)
   local alias, wire, speed, fec = unpack(redis.call('HMGET', 'PORT|' .. link.ifname, 'alias', 'index', 'speed', 'fec'))
@@ -23,6 +44,10 @@ for _, link in ipairs(cjson.decode(ARGV[1])) do
     local flags = table.concat(link.flags, ' ') .. ' '
     local oid = string.format('oid:0x1%012x', wire)
     local rx, tx = link.stats64.rx, link.stats64.tx
+    sync_queues(link.ifname, wire)
+    -- A field that is deleted from CONFIG_DB stays in force.
+    fec = fec or get(APPL, 'PORT_TABLE:' .. link.ifname, 'fec')
+    set(STATE, 'PORT_TABLE|' .. link.ifname, {supported_speeds = '1000,10000', supported_fecs = 'none,rs'})
     set(APPL, 'PORT_TABLE:' .. link.ifname, {
       alias = alias, lanes = '1', speed = speed or 10000, fec = fec or 'rs', mtu = link.mtu,
       admin_status = string.find(flags, ' UP ') and 'up' or 'down',
@@ -56,6 +81,8 @@ end
 redis.call('SELECT', STATE)
 for _, key in ipairs(redis.call('KEYS', 'NEIGH_STATE_TABLE|*')) do redis.call('DEL', key) end
 local known, summary = pcall(cjson.decode, ARGV[3])
-for address, peer in pairs(known and summary.ipv4Unicast and summary.ipv4Unicast.peers or {}) do
-  set(STATE, 'NEIGH_STATE_TABLE|' .. address, {state = peer.state})
+for _, family in ipairs({'ipv4Unicast', 'ipv6Unicast'}) do
+  for address, peer in pairs(known and summary[family] and summary[family].peers or {}) do
+    set(STATE, 'NEIGH_STATE_TABLE|' .. address, {state = peer.state})
+  end
 end
