@@ -18,10 +18,7 @@ const LinkPort* PortTable::find(std::string_view name) const {
 bool runs_on(const BgpSession& session, const LinkPort& port, const std::optional<InterfaceAddress>& far) {
   const std::string peer = base_name(session.peer);  // without its VRF
   const auto address = parse_ip_address(peer);
-  if (!address) {
-    const std::string name = lowercase(port.name);
-    return lowercase(peer) == name || lowercase(session.peer) == name;
-  }
+  if (!address) return peer == port.name || session.peer == port.name;
   return (far && far->ip == *address) || std::ranges::any_of(all_addresses(port), [&](const InterfaceAddress& own) {
            return own.ip.is_ipv6() ? own.contains(*address) : point_to_point_peer(own) == address;
          });

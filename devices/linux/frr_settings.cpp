@@ -96,7 +96,10 @@ Setting neighbour_setting(const Snapshot& snapshot, const BgpInstance& now, cons
                                               now.after(fmt::format("neighbor {} interface", peer.port.now.name)));
   const auto text = [&](const std::string& as) { return fmt::format("{} AS {}", peer.id(), as); };
   std::vector<std::string> lines = {remote_as_line(peer.id(), wanted)};
-  if (!before) lines.push_back(fmt::format("{}{}{}", neighbour, kOwnDescription, percent_encode(printable(peer.name))));
+  if (!before) {
+    lines.push_back(fmt::format("{}{}{}", neighbour, kOwnDescription, percent_encode(printable(peer.name))));
+    lines.push_back(neighbour + " timers connect 5");  // FRR's default is to try again after two minutes
+  }
   return by_vtysh(snapshot,
                   {"bgp_peer", before ? std::optional(text(*before)) : std::nullopt, text(wanted),
                    is_known_otherwise || before == wanted || before == "external" || (before && !peer.asn)},

@@ -209,10 +209,14 @@ PortQos sonic_qos(const SonicKeys& keys, const std::string& port) {
 }
 
 std::vector<BgpSession> sonic_sessions(const SonicKeys& keys) {
+  const auto name_of_peer = [](std::string_view peer) {
+    return contains(peer, ":") ? lowercase(peer) : std::string(peer);
+  };
   std::map<std::string, std::string> states;
-  for (const auto& [peer, fields] : keys.under("NEIGH_STATE_TABLE|")) states[lowercase(peer)] = (*fields)["state"].text;
+  for (const auto& [peer, fields] : keys.under("NEIGH_STATE_TABLE|"))
+    states[name_of_peer(peer)] = (*fields)["state"].text;
   for (const auto& [key, fields] : keys.under("BGP_NEIGHBOR|")) {
-    const std::string peer = lowercase(split(key, '|').back());
+    const std::string peer = name_of_peer(split(key, '|').back());
     states.try_emplace(peer);  // SONiC publishes only the default VRF's unicast sessions
     if ((*fields)["admin_status"].text == "down") states.erase(peer);
   }

@@ -43,7 +43,7 @@ bool has_sessions(const Snapshot& snapshot) {
   const bool takes_any_peer = instance.after("bgp listen range ").has_value();
   const auto& sessions = port_table_of(snapshot.facts())->bgp.or_empty();
   return std::ranges::any_of(sessions, [&](const BgpSession& each) {
-    const auto is_its_peer = [&](const std::string& neighbour) { return lowercase(neighbour) == each.peer; };
+    const auto is_its_peer = [&](const std::string& neighbour) { return neighbour == each.peer; };
     return each.is_up() && (!is_frr_read || takes_any_peer || std::ranges::any_of(neighbours, is_its_peer));
   });
 }

@@ -8,7 +8,7 @@ namespace starctl::configure {
 namespace {
 
 constexpr Mtu kLargestMtu = 9216;
-constexpr std::uint32_t kFirstWithLinkLocalPorts = 202106;
+constexpr std::uint32_t kFirstWithLinkLocalPorts = 202205;
 
 // A port is numbered after its first lane. So its cage (physical connector) is the last one at or below that number.
 std::string cage_of(const ConfigDb& database, const std::string& port) {
@@ -62,6 +62,18 @@ void refuse_unsupported(const ConfigDb& database, const ManagedPort& port, const
     setting->obstacle = fmt::format("the port's {} are {}", replace_all(list, "_", " "), supported);
 }
 
+// The highest speed that the release's YANG model allows. A platform that comes with faster ports does not keep to it.
+std::uint64_t highest_megabits(const ConfigDb& database) {
+  std::uint64_t highest = 0;
+  for (const auto& [release, megabits] :
+       {std::pair(202012U, 100'000U), {202106U, 400'000U}, {202205U, 800'000U}, {202511U, 1'600'000U}}) {
+    if (database.release() >= release) highest = megabits;
+  }
+  for (const auto& [key, fields] : database.under("PORT|"))
+    highest = std::max(highest, parse_number<std::uint64_t>(database.field(key, "speed").value_or("")).value_or(0));
+  return highest;
+}
+
 // Without an address, a port is routed only if it is told to use its link-local one.
 Setting link_local_setting(const ConfigDb& database, const ManagedPort& port) {
   const std::string key = "INTERFACE|" + port.now.name;
@@ -69,7 +81,7 @@ Setting link_local_setting(const ConfigDb& database, const ManagedPort& port) {
   const bool is_on = database.field(key, field) == "enable";
   Setting setting = database.write({"link_local", is_on ? "on" : "off", "on", is_on, SettingStep::addresses},
                                    {{key, {{field, "enable"}}}});
-  if (database.release() < kFirstWithLinkLocalPorts) setting.obstacle = "BGP unnumbered needs SONiC 202106 or later";
+  if (database.release() < kFirstWithLinkLocalPorts) setting.obstacle = "BGP unnumbered needs SONiC 202205 or later";
   return setting;
 }
 
@@ -99,6 +111,8 @@ void add_sonic_port(const Snapshot& snapshot, const ConfigDb& database, const Ma
   as_text(wants.mtu, "mtu");
   as_text(wants.description, "description");
   as_text(wants.state, "admin_status");
+  if (wants.speed && !wants.speed->matches && parse_number<std::uint64_t>(speed) > highest_megabits(database))
+    wants.speed->obstacle = "this release of SONiC does not allow that speed";
   refuse_unsupported(database, port, "supported_speeds", speed, wants.speed);
   refuse_unsupported(database, port, "supported_fecs", fec, wants.fec);
   if (wants.mtu && inventory.plane_of(port.id).mtu > kLargestMtu)

@@ -18,6 +18,7 @@ namespace starctl {
 namespace {
 
 constexpr std::size_t kTimeoutsToReadSettings = 2;
+constexpr Millis kBetweenSessionReadings{1000};
 
 void add_scheduled_jobs(const LiveState& live, std::vector<Objection>& objections) {
   if (!live.scheduler)
@@ -187,6 +188,33 @@ class ClusterReader : public configure::SettingsReader {
   std::set<DeviceId> unanswered_;  // the last login to these failed
 };
 
+// A wave is confirmed once some of its new sessions are up. The others may need a few more tries, and a test that
+// starts before then would fail them. A session counts only if its link is up and its other end is configured too.
+void await_new_sessions(ClusterReader& reader, Fleet& fleet, const Inventory& inventory, const ConfigureReport& report,
+                        Millis limit) {
+  std::vector<DeviceId> waiting;
+  for (const DevicePlan& plan : report.devices) {
+    if (std::ranges::any_of(plan.settings,
+                            [](const Setting& each) { return each.is_due() && configure::port_in(each, "bgp_peer"); }))
+      waiting.push_back(plan.device);
+  }
+  std::set<DeviceId> routers;
+  for (const DevicePlan& plan : report.devices) {
+    if (!plan.unread && inventory[plan.device].asn) routers.insert(plan.device);
+  }
+  for (const auto deadline = Clock::now() + limit; !waiting.empty() && Clock::now() < deadline;) {
+    const auto plans = reader.read_plans(std::exchange(waiting, {}));
+    for (const DevicePlan& plan : plans.value_or(std::vector<DevicePlan>())) {
+      const auto is_awaited = [&](const auto& session) {
+        return !session.second && plan.linked.contains(session.first) &&
+               routers.contains(inventory.device_at(peer_of(session.first)));
+      };
+      if (std::ranges::any_of(plan.sessions, is_awaited)) waiting.push_back(plan.device);
+    }
+    if (!waiting.empty() && !fleet.pause(kBetweenSessionReadings, "waiting for BGP sessions")) return;
+  }
+}
+
 Outcome write_site_files(const std::string& directory, const Inventory& inventory, ConfigureReport& report) {
   std::size_t written = 0;
   for (const DevicePlan& plan : report.devices) {
@@ -265,6 +293,8 @@ Result<ConfigureReport> configure_cluster(const ConfigureRequest& request, Sessi
   configure::Configurer configurer(session.fleet, inventory, reader, journal, request.rollout);
   auto report = request.verb == ConfigureVerb::apply ? configurer.apply(request.devices, std::move(*rollouts))
                                                      : configurer.roll_back(std::move(*rollouts));
+  if (report && request.verb == ConfigureVerb::apply && report->end == ChangeEnd::done)
+    await_new_sessions(reader, session.fleet, inventory, *report, request.rollout.revert_after / 3);
   if (report && !request.apply && report->end == ChangeEnd::planned) report->summary += " Add --apply to do it.";
   return report;
 }

@@ -72,7 +72,7 @@ TEST_F(SonicBlank, OneCommandBringsItUpAndTwoRollbacksLeaveItBlank) {
      "'starctl*' -delete; "
      "bash -c '. /etc/config-setup/*/starctl'; diff -r /etc/starctl /tmp/starctl");
 
-  EXPECT_EQ(change("isolate", {"spine1", "--override", "capacity"}), "done");
+  EXPECT_EQ(change("isolate", {"spine1", "--override", "uplinks"}), "done");
   EXPECT_EQ(on("spine1", "TSC no-stats"), "System Mode: Maintenance");
   EXPECT_EQ(change("restore", {"spine1"}), "done");
   EXPECT_EQ(on("spine1", "TSC no-stats"), "System Mode: Normal");
@@ -93,7 +93,8 @@ TEST_F(SonicBlank, AnAssignedPlanComesUpUnnumberedAndThenOverIpv6) {
     EXPECT_EQ(done.devices("bgp.sessions", Status::pass), "leaf[1-4],spine[1-2]");
     EXPECT_THAT(differences(), IsEmpty());
   };
-  bring_up_with({"--unnumbered", "--addresses", "198.19.0.0/24", "--loopbacks", "198.19.1.0/24"});
+  ASSERT_NO_FATAL_FAILURE(
+      bring_up_with({"--unnumbered", "--addresses", "198.19.0.0/24", "--loopbacks", "198.19.1.0/24"}));
   on("leaf1", "systemctl restart bgp");
   EXPECT_THAT(differences(), IsEmpty());
   // A planned session that is gone fails, although the switch lists no session that is down.
@@ -117,7 +118,7 @@ TEST_F(SonicBlank, AnApplyCanBeRepeatedAfterARollbackWhichSparesLaterChanges) {
   on("leaf2",
      "ip link set Ethernet0 mtu 9100; vtysh -c conf -c 'router bgp' -c 'neighbor 198.19.200.1 remote-as 65099'");
   on("leaf1",
-     "sonic-db-cli CONFIG_DB HSET 'PORT|Ethernet8' mtu 9200; "
+     "sonic-db-cli CONFIG_DB HSET 'PORT|Ethernet8' description spare; "
      "sonic-db-cli CONFIG_DB HSET 'BGP_NEIGHBOR|198.19.200.2' asn 65098");
   on("gpu1", "ip route add 198.19.201.0/24 via 198.19.0.1");
   const Report preview = perform("configure rollback");
@@ -133,11 +134,11 @@ TEST_F(SonicBlank, AnApplyCanBeRepeatedAfterARollbackWhichSparesLaterChanges) {
     const auto member = [&](const char* name) { return undone.at(fmt::format("/changes/{}/{}", i, name)); };
     if (member("obstacle").starts_with("left alone")) left_alone.push_back(member("device") + ' ' + member("setting"));
   }
-  EXPECT_THAT(left_alone, testing::UnorderedElementsAre("gpu1 rail0.address", "gpu1 rail0.state", "leaf1 Ethernet8.mtu",
-                                                        "leaf1 bgp.asn", "leaf1 loopback.address",
-                                                        "leaf2 Ethernet0.mtu", "leaf2 bgp.asn", "leaf2 bgp.daemon",
-                                                        "leaf2 loopback.address", "leaf2 ip.forwarding"));
-  EXPECT_EQ(mtu_of("leaf2", "Ethernet0") + mtu_of("leaf2", "Ethernet8") + mtu_of("leaf1", "Ethernet8"), "910014009200");
+  EXPECT_THAT(left_alone, testing::UnorderedElementsAre(
+                              "gpu1 rail0.address", "gpu1 rail0.state", "leaf1 Ethernet8.description", "leaf1 bgp.asn",
+                              "leaf1 loopback.address", "leaf2 Ethernet0.mtu", "leaf2 bgp.asn", "leaf2 bgp.daemon",
+                              "leaf2 loopback.address", "leaf2 ip.forwarding"));
+  EXPECT_EQ(mtu_of("leaf2", "Ethernet0") + mtu_of("leaf2", "Ethernet8"), "91001400");
   const std::string neighbours = "vtysh -c 'show running-config' | grep -o 'neighbor .*'";
   EXPECT_EQ(on("leaf2", neighbours), "neighbor 198.19.200.1 remote-as 65099");
   EXPECT_EQ(on("leaf1", neighbours + " | grep '198.*remote-as'"), "neighbor 198.19.200.2 remote-as 65098");

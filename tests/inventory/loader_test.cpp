@@ -70,7 +70,7 @@ TEST(Loader, GivesFileLineAndCauseOfEachMistakeInASheet) {
       {kHeader + "gpu01,rail0,leaf1\n", "cables.csv:2: the row has no b_port"},
       {kHeader + "gpu01,\"rail0,leaf1,Ethernet0\n", "cables.csv:2: a quote opens in this row and never closes"},
       {"a_device,a_port,b_device,b_port,a_address\ngpu01,rail0,leaf1,e0,198.18.0\n",
-       "cables.csv:2: '198.18.0' is not an IPv4 address"},
+       "cables.csv:2: '198.18.0' is not an address"},
       {"a_device,a_port,b_device,b_port,plane\ngpu01,rail0,leaf1,e0,comptue\n",
        "cables.csv:2: no plane 'comptue' uses this sheet; did you mean 'compute'?"},
       {"PK\x03\x04...", "save the sheet as CSV"},

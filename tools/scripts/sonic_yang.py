@@ -37,8 +37,9 @@ def model_of(table, directory):
     for file in sorted(directory.glob("sonic-*.yang")):
         if re.search(rf"container {table}\s*{{", file.read_text()):
             module = xml.fromstring(output_of("yanglint", "-p", directory, "-f", "yin", file))
-            top = module.find(YIN + "container")
-            return file, module.find(YIN + "namespace").get("uri"), top.get("name"), top.find(f"{YIN}container[@name='{table}']")
+            for top in module.findall(YIN + "container"):
+                if (container := top.find(f"{YIN}container[@name='{table}']")) is not None:
+                    return file, module.find(YIN + "namespace").get("uri"), top.get("name"), container
     return None
 
 
@@ -47,11 +48,13 @@ def keys_of(yang_list):
 
 
 def add_entry(parent, table, key, fields):
+    """Returns False if the model has no place for such a key, as for bgpcfgd's BGP_NEIGHBOR in 202106."""
     parts = key.split("|")
     schema = table.find(f"{YIN}container[@name='{key}']")
     if schema is None:
         lists = [each for each in table.findall(YIN + "list") if len(keys_of(each)) == len(parts)]
-        # BGP_NEIGHBOR has a list with a VRF in its key, and one without.
+        if not lists:
+            return False
         schema = lists[0]
     entry = xml.SubElement(parent, schema.get("name"))
     for name, value in zip(keys_of(schema) if schema.tag == YIN + "list" else [], parts):
@@ -66,6 +69,7 @@ def add_entry(parent, table, key, fields):
         row = xml.SubElement(entry, inner.get("name"))
         for leaf, text in zip(inner.findall(YIN + "leaf"), (name, value)):
             xml.SubElement(row, leaf.get("name")).text = text
+    return True
 
 
 def validate(file, directory, models):
@@ -82,7 +86,8 @@ def validate(file, directory, models):
         files.add(model)
         if table not in containers:
             containers[table] = xml.SubElement(tops.setdefault(top, xml.Element(top, xmlns=namespace)), table)
-        add_entry(containers[table], schema, rest, fields)
+        if not add_entry(containers[table], schema, rest, fields):
+            unmodelled.add(table)
     data = directory / "data.xml"
     data.write_text("\n".join(xml.tostring(top, encoding="unicode") for top in tops.values()))
     result = subprocess.run(["yanglint", "-p", directory, "-t", "config", *sorted(files), data], capture_output=True, text=True)
