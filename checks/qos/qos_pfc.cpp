@@ -19,7 +19,10 @@ PortResult pfc_of_port(const RocePort& port) {
     return failed(fmt::format("a lossless buffer for priority {}", port.priority), observed + ", with no headroom",
                   "Give the port a cable length and a lossless priority group. `starctl configure apply` does so.");
   const auto far = port.far != nullptr ? port.far->pfc : std::nullopt;
-  if (far && own.size() >= far->size() && own != *far && std::ranges::count(*far, port.priority) > 0)
+  // SONiC's vendors make two priorities lossless. A host that uses only one of them loses nothing.
+  const bool faces_host = port.cluster.inventory.owner(peer_of(port.id)).is_host();
+  if (far && !(faces_host && std::ranges::includes(own, *far)) && own.size() >= far->size() && own != *far &&
+      std::ranges::count(*far, port.priority) > 0)
     return warned(fmt::format("PFC on {}, as at the other end", listed(*far)), observed,
                   "Use the same priorities at both ends.");
   return passed(observed);

@@ -278,7 +278,9 @@ Outcome mend(const Inventory& inventory) {
   const bool has_raised_ports = undo && contains(*undo, kRaisePorts);
   if (!forgotten || !has_raised_ports) return forgotten;
   const auto raised = await_ports(inventory);
-  return raised ? await_routes(inventory) : raised;
+  const bool is_blank =
+      std::ranges::any_of(nodes_of(inventory), [&](DeviceId id) { return starts_blank(inventory, id); });
+  return raised && !is_blank ? await_routes(inventory) : raised;
 }
 
 std::string fault_kinds_help() {
