@@ -11,6 +11,7 @@
 #include "evidence/imex_facts.h"
 #include "evidence/link_facts.h"
 #include "evidence/network_facts.h"
+#include "evidence/switch_hardware.h"
 #include "evidence/system_facts.h"
 #include "evidence/xgmi_facts.h"
 #include "inventory/inventory.h"
@@ -86,6 +87,8 @@ struct DeviceFacts {
   Fact<PortTable> pasted_ports{};
   Fact<PerftestResults> pasted_perftest{};
   Fact<NcclTestResults> pasted_nccl_tests{};
+
+  Fact<SwitchHardware> switch_hardware{};  // from its latest reading of kind `health`
 
   // For a switch: whether its ICMP errors have the address of the port on which the packet arrived.
   std::optional<bool> answers_from_ingress{};

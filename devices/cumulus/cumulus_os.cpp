@@ -1,5 +1,6 @@
 #include "devices/cumulus/nvue.h"
 #include "devices/cumulus/nvue_actions.h"
+#include "devices/cumulus/nvue_hardware.h"
 #include "devices/linux/linux_ports.h"
 #include "devices/linux/linux_routes.h"
 #include "devices/switches/prbs_tools.h"
@@ -34,6 +35,7 @@ SwitchOs cumulus_os() {
   };
   return {.shell = ShellReader{linux_switch_steps, cumulus_shell_ports},
           .api = ApiReader{kNvuePort, nvue_resources, get_nvue_resource, nvue_ports, further_nvue_resources},
+          .hardware = nvue_hardware(),
           .shell_controls = as_linux,
           .api_controls = {.port = with_nvue("nvue_port", as_linux.port),
                            .traffic = with_nvue("frr_traffic", as_linux.traffic)},

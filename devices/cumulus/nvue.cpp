@@ -5,6 +5,7 @@
 
 #include "core/escape.h"
 #include "core/text.h"
+#include "devices/cumulus/nvue_hardware.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
 
@@ -153,7 +154,9 @@ Result<std::vector<BgpSession>> nvue_sessions(const std::vector<Captured>& items
 
 std::vector<std::string> nvue_resources(ReadKind read_kind) {
   if (read_kind != ReadKind::health) return {kNvueInterfaces};
-  return {kNvueInterfaces, kNvueRoce, kNvueBgp};
+  std::vector<std::string> resources = {kNvueInterfaces, kNvueRoce, kNvueBgp};
+  std::ranges::copy(nvue_hardware_resources(), std::back_inserter(resources));
+  return resources;
 }
 
 std::vector<std::string> nvue_port_resources(std::string_view interfaces_json) {

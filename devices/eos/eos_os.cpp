@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "core/text.h"
+#include "devices/eos/eapi.h"
+#include "devices/eos/eos_hardware.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
 #include "devices/switches/port_values.h"
@@ -14,8 +16,6 @@ namespace starctl {
 
 namespace {
 
-constexpr std::uint16_t kEapiPort = 443;
-constexpr const char* kEapiPath = "/command-api";
 constexpr const char* kEosInterfaces = "show interfaces";
 constexpr const char* kEosNeighbours = "show lldp neighbors detail";
 constexpr const char* kEosPhy = "show interfaces phy detail";
@@ -111,13 +111,10 @@ bool add_eos_reply(const FactTree& reply, PortTable& table) {
   return table.ports.size() > before || reply["lldpNeighbors"].exists();
 }
 
-// eAPI answers HTTP 200 even if the command failed, so the JSON is checked for a result.
 Outcome add_eos_command(const std::vector<Captured>& items, const char* command, PortTable& table) {
-  const auto json = json_of(items, command);
-  if (!json) return json.error();
-  if ((*json)["result"].children.empty())
-    return Error{fmt::format("`{}` failed: {}", command, (*json)["error"]["message"].text)};
-  add_eos_reply((*json)["result"].children.front(), table);
+  const auto result = eapi_result_of(items, command);
+  if (!result) return result.error();
+  add_eos_reply(*result, table);
   return Done{};
 }
 
@@ -131,7 +128,9 @@ std::vector<std::string> eapi_commands(ReadKind read_kind) {
   std::vector<std::string> commands = {kEosInterfaces};
   if (reads_neighbours(read_kind)) commands.emplace_back(kEosNeighbours);
   if (reads_counters(read_kind) && read_kind != ReadKind::traffic) commands.emplace_back(kEosPhy);
-  if (read_kind == ReadKind::health) commands.insert(commands.end(), {kEosModules, kEosPauses, kEosBgp});
+  if (read_kind != ReadKind::health) return commands;
+  commands.insert(commands.end(), {kEosModules, kEosPauses, kEosBgp});
+  std::ranges::copy(eos_hardware_commands(), std::back_inserter(commands));
   return commands;
 }
 
@@ -154,13 +153,6 @@ std::optional<Reading<PortTable>> read_eapi_reply(std::string_view text) {
                            "\"interfaceErrorCounters\"", "\"rxPower\""}))
     return std::nullopt;
   return read_json_ports(text, fill_from_eapi);
-}
-
-// The commands must not contain quotes.
-std::string eapi_request(const std::vector<std::string>& commands) {
-  return fmt::format(
-      R"({{"jsonrpc":"2.0","method":"runCmds","params":{{"version":1,"cmds":["{}"],"format":"json"}},"id":"starctl"}})",
-      join(commands, R"(",")"));
 }
 
 // Each request has one command. In a batch, a command that the release lacks would stop all that follow it.
@@ -218,6 +210,7 @@ SwitchOs eos_os() {
   const ApiControl port{kEapiPort, read_eos_ports, move_by_eapi, describe_eapi_move};
   const ApiControl traffic{kEapiPort, read_eos_drain, move_by_eapi, describe_eapi_move};
   return {.api = ApiReader{kEapiPort, eapi_commands, send_eapi_command, eapi_ports},
+          .hardware = eos_hardware(),
           .api_controls = {.port = ActionMethod{.name = "eapi_port", .api = port},
                            .traffic = ActionMethod{.name = "eapi_traffic", .api = traffic}},
           .paste = PasteFormat{"arista-eapi", read_eapi_reply},

@@ -41,8 +41,9 @@ void fetch_switch_ports(Pool& pool, const Device& device, ReadKind read_kind,
                         std::function<void(Result<std::vector<Captured>>)> done) {
   const SwitchOs& os = switch_os(device.os);
   if (os.shell && !is_reached_by_api(device, pool.options())) {
-    pool.run(target_for(device),
-             {"sh", steps_script(os.shell->steps(read_kind)), kMostFromASwitch, reads_counters(read_kind) ? 2U : 1U},
+    std::string steps = os.shell->steps(read_kind);
+    if (read_kind == ReadKind::health && os.hardware) steps += os.hardware->steps();
+    pool.run(target_for(device), {"sh", steps_script(steps), kMostFromASwitch, reads_counters(read_kind) ? 2U : 1U},
              [done = std::move(done)](const CommandResult& result) {
                done(result.failure ? Result<std::vector<Captured>>(*result.failure) : steps_in(result.out));
              });

@@ -85,6 +85,10 @@ void read_port_capture(const Inventory& inventory, DeviceId device, const PortCa
     facts.answers_from_ingress = answers_from_ingress(capture.items);
     return;
   }
+  if (capture.read_kind == ReadKind::health && !inventory[device].is_host() && !capture.error) {
+    if (const auto& hardware = switch_os(inventory[device].os).hardware)
+      facts.switch_hardware = hardware->parse(capture.items);
+  }
   Fact<PortTable>& kept = facts.readings[capture.read_kind];
   if (table) {
     table->clock = time_of(capture);

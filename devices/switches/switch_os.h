@@ -10,6 +10,7 @@
 #include "devices/action.h"
 #include "devices/parsing/reading.h"
 #include "evidence/link_facts.h"
+#include "evidence/switch_hardware.h"
 
 namespace starctl {
 
@@ -54,6 +55,13 @@ struct ApiReader {
   Result<ApiReply> (*send)(SwitchApi& api, const std::string& request);
   Result<PortTable> (*parse)(const std::vector<Captured>& items);
   std::vector<std::string> (*further_requests)(ReadKind read_kind, std::string_view first_reply) = nullptr;
+};
+
+// Reads the switch itself, as part of a reading of kind `health`. An ApiReader lists its own requests for that.
+struct HardwareReader {
+  std::string (*steps)();  // null if the OS has no shell
+  // The error is of kind `not_collected` if the items are from a run that did not ask.
+  Result<SwitchHardware> (*parse)(const std::vector<Captured>& items);
 };
 
 // Commands that read or change an action's state. They run as root on the device that DeviceAction::runner names.
@@ -139,6 +147,7 @@ struct SwitchOs {
   // An OS that has both is reached through its API if the user gave a password, and otherwise through its shell.
   std::optional<ShellReader> shell{};
   std::optional<ApiReader> api{};
+  std::optional<HardwareReader> hardware{};
   bool is_read_in_band = false;  // by a subnet scan from a host
   SwitchControls shell_controls{};
   SwitchControls api_controls{};

@@ -19,6 +19,8 @@ lab::HttpsAnswer nvue_answer(const std::string& path) {
       {"interface/swp1/link/phy-detail", R"({"raw-ber":"2E-9","effective-ber":"15E-255","effective-errors":0})"},
       {"platform/transceiver/swp1",
        R"({"channel":{"channel-1":{"rx-power":{"power":"1.0 mW / 0.00 dBm"},"tx-power":{"power":"1.6 mW / 2.00 dBm"}}}})"},
+      {"platform/environment/fan", R"({"FAN1/1":{"state":"ok"}})"},
+      {"platform/environment/psu", R"({"PSU1":{"state":"ok"},"PSU2":{"state":"bad"}})"},
       {"vrf/default/router/bgp/neighbor", R"({"swp1":{"state":"established"}})"}};
   return resources.contains(path) ? lab::HttpsAnswer{200, resources.at(path)} : lab::HttpsAnswer{};
 }
@@ -38,9 +40,10 @@ lab::HttpsAnswer eapi_answer(const std::string& request, std::atomic<int>& readi
        R"({"interfacePhyStatuses":{"Ethernet1/1":{"phyStatuses":[{"preFecBer":{"value":1e-9},"fec":{"encoding":"reedSolomon","uncorrectedCodewords":{"value":0}}}]}}})"},
       {"show interfaces transceiver dom thresholds",
        R"({"interfaces":{"Ethernet1/1":{"parameters":{"rxPower":{"channels":{"1":-1.5},"threshold":{"lowAlarm":-9}},"txPower":{"channels":{"1":1}}}}}})"},
+      {"show version", R"({"modelName":"cEOSLab","version":"4.32.2F"})"},
       {"show ip bgp summary vrf all", R"({"vrfs":{"default":{"peers":{"198.18.0.1":{"peerState":"Established"}}}}})"}};
   for (const auto& [command, reply] : replies) {
-    if (contains(request, fmt::format("[\"{}\"]", command)))
+    if (contains(request, fmt::format("\"{}\"", command)))
       return {200, fmt::format(R"({{"jsonrpc":"2.0","result":[{}]}})", reply)};
   }
   return {200, R"({"jsonrpc":"2.0","error":{"code":1002,"message":"invalid command"}})"};
@@ -74,7 +77,10 @@ TEST_F(SwitchApi, NvueAndEapiGiveTheCablingAndBothEndsOfALink) {
   const Report report = perform({"probe", "links", "--sample", "100ms"});
   EXPECT_EQ(report.devices("link.errors", Status::fail), "spine1") << report;
   EXPECT_EQ(report.findings("link.loss", Status::fail).at(0).observed, "3.5 dB from leaf1 to spine1");
-  EXPECT_EQ(report.findings("*", Status::fail).size(), 2U);
+  EXPECT_EQ(report.findings("switch.power", Status::fail).at(0).component, "PSU2");
+  EXPECT_EQ(report.devices("switch.fans", Status::pass), "leaf1");
+  EXPECT_EQ(report.devices("switch.fans", Status::skip), "spine1");
+  EXPECT_EQ(report.findings("*", Status::fail).size(), 3U);
   EXPECT_THAT(report.findings("*", Status::error), IsEmpty());
   EXPECT_EQ(report.devices("bgp.sessions", Status::pass), "leaf1,spine1");
   EXPECT_EQ(report.at("/links/0/ends/0/raw_ber"), "2e-09");
