@@ -1,5 +1,6 @@
 #include "core/escape.h"
 #include "devices/linux/linux_configuration.h"
+#include "devices/linux/linux_hardware.h"
 #include "devices/linux/linux_ports.h"
 #include "devices/linux/linux_routes.h"
 #include "devices/parsing/value_text.h"
@@ -46,6 +47,7 @@ std::string frr_move_command(const DeviceAction& /*action*/, Position to) {
 
 SwitchOs linux_os() {
   return {.shell = ShellReader{linux_switch_steps, linux_switch_ports},
+          .hardware = linux_hardware(),
           .shell_controls = {.port = ActionMethod{"linux_port", ShellControl{ip_link_read_command, parse_ip_link,
                                                                              ip_link_move_command}},
                              .traffic = ActionMethod{"frr_traffic", ShellControl{frr_read_command, parse_frr_drain,

@@ -4,6 +4,7 @@
 #include "devices/linux/linux_routes.h"
 #include "devices/sonic/sonic.h"
 #include "devices/sonic/sonic_configuration.h"
+#include "devices/sonic/sonic_hardware.h"
 
 namespace starctl {
 
@@ -64,6 +65,7 @@ SwitchOs sonic_os() {
   const ShellControl traffic{traffic_shift_read_command, parse_traffic_shift, traffic_shift_command};
   return {
       .shell = ShellReader{sonic_switch_steps, sonic_switch_ports},
+      .hardware = sonic_hardware(),
       .shell_controls = {.port = ActionMethod{"sonic_port", port}, .traffic = ActionMethod{"sonic_traffic", traffic}},
       .route_table_steps = route_table_steps,
       .paste = PasteFormat{"sonic-db", read_sonic_database},
