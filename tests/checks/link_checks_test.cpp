@@ -104,6 +104,17 @@ const std::vector<std::pair<std::string, void (*)(ScannedFabric&)>> kSpoiltFabri
        f.port("leaf1", "swp1").neighbours = {{"localhost", "0011.2233.4455"}};
      }},
     {"fail cabling.plan x1, fail link.speed x1", [](auto& f) { f.uplink().speed = Speed{200'000}; }},
+    {"fail switch.fans x1, fail switch.power x1",
+     [](auto& f) {
+       const std::vector<SwitchPart> dead = {{"1", PartState::failed}};
+       f.device("leaf1").switch_hardware = SwitchHardware{.fans = dead, .supplies = dead};
+     }},
+    {"warn switch.software x2",
+     [](auto& f) {
+       const std::vector<SwitchPart> good = {{"1", PartState::ok}};
+       for (const char* name : {"leaf1", "leaf2"})
+         f.device(name).switch_hardware = SwitchHardware{.software = name, .fans = good, .supplies = good};
+     }},
     {"fail link.fec x1", [](auto& f) { f.uplink().fec = Fec::none; }},
     {"fail link.mtu x1", [](auto& f) { f.uplink().mtu = 1500; }},
     {"warn link.mtu x1", [](auto& f) { f.uplink().mtu = 9216; }},
