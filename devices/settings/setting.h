@@ -12,9 +12,10 @@ namespace starctl {
 enum class SettingStep : std::uint8_t { preparation, ports, addresses, queues, routing, tuning };
 
 // What makes a setting survive a reboot. `config_db` is the switch's own saved configuration, and `itself` is for a
-// command that writes a file. The names are stored in the journal.
-enum class Persistence : std::uint8_t { boot_script, frr, config_db, itself };
-constexpr auto enum_names(Persistence /*tag*/) { return names("boot_script", "frr", "config_db", "itself"); }
+// command that writes a file. `commit` is for a switch that is changed and saved through its API, where the commands
+// are in the switch's own language. The names are stored in the journal.
+enum class Persistence : std::uint8_t { boot_script, frr, config_db, itself, commit };
+constexpr auto enum_names(Persistence /*tag*/) { return names("boot_script", "frr", "config_db", "itself", "commit"); }
 
 using ConfigFields = std::map<std::string, std::string>;
 using ConfigEntries = std::map<std::string, ConfigFields>;  // of a configuration database, by TABLE|KEY
@@ -27,7 +28,7 @@ struct Setting {
   std::optional<std::string> to{};    // the planned value
   bool matches = false;               // the device already has the planned value
   SettingStep step = SettingStep::ports;
-  // Root's shell runs these two. Each must be safe to run twice.
+  // Root's shell runs these two, unless `keeper` is `commit`. Each must be safe to run twice.
   std::string command{};
   std::string undo{};
   Persistence keeper = Persistence::boot_script;
@@ -52,6 +53,7 @@ struct DevicePlan {
   std::vector<std::string> gaps{};  // planned settings that could not be read
   std::vector<std::string> notes{};
   std::string unknown_system{};       // why its release or routing mode is refused
+  bool has_factory_files = false;     // its network files have nothing yet, so the switch's API may replace them
   std::set<PortId> linked{};          // the ports whose link is up
   std::map<PortId, bool> sessions{};  // whether each BGP session is established
 
