@@ -39,8 +39,10 @@ HttpsService::HttpsService(Settings settings)
       return;
     }
     const HttpsAnswer reply =
-        settings_.answer(request.get_header_value("Host"),
-                         request.method == "GET" ? request.target.substr(settings_.root.size()) : request.body);
+        settings_.serve
+            ? settings_.serve(request.method, request.target.substr(settings_.root.size()), request.body)
+            : settings_.answer(request.get_header_value("Host"),
+                               request.method == "GET" ? request.target.substr(settings_.root.size()) : request.body);
     response.status = reply.status;
     if (!reply.stalls) return response.set_content(reply.body, "application/json");
     response.set_chunked_content_provider("application/json", [this](std::size_t /*offset*/, httplib::DataSink& sink) {

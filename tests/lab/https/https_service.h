@@ -33,6 +33,8 @@ class HttpsService {
     std::function<HttpsAnswer(const std::string& host, const std::string& path)> answer;
     std::string root = "/redfish/v1/";
     std::string authorization{};  // in place of the user and password
+    // In place of `answer`, for a server that needs the whole request.
+    std::function<HttpsAnswer(const std::string& method, const std::string& path, const std::string& body)> serve{};
   };
 
   explicit HttpsService(Settings settings);
