@@ -96,7 +96,9 @@ Outcome Configurer::apply_wave(const Wave& wave, SettingStep last, DevicePlans& 
                                ConfigureReport& report) {
   const std::uint32_t number = rollout.edits.empty() ? 1 : rollout.edits.back().wave + 1;
   Indexes indexes;
+  with_factory_files_.clear();
   for (const DeviceId id : wave) {
+    if (latest.at(id).has_factory_files) with_factory_files_.insert(inventory_[id].name);
     indexes.push_back(rollout.edits.size());
     rollout.edits.push_back(
         {.device = inventory_[id].name, .token = new_token(), .wave = number, .settings = latest.at(id).due(last)});

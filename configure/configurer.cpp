@@ -71,16 +71,49 @@ std::string describe_wave(const Rollout& rollout, const std::vector<std::size_t>
   return fmt::format("wave {} ({})", rollout.edits[indexes.front()].wave, fold_host_set(devices));
 }
 
-Configurer::Answers Configurer::run_scripts(const Rollout& rollout, const Indexes& indexes,
-                                            const std::function<std::string(const Edit&)>& script_of,
-                                            std::size_t timeouts, const std::string& what) {
+Candidate Configurer::candidate_of(const Edit& edit) const {
+  const auto rollback = rollbacks_.find(edit.device);
+  return {edit.attempt, api_commands_of(edit, rollback == rollbacks_.end() ? nullptr : &rollback->second),
+          options_.revert_after, with_factory_files_.contains(edit.device)};
+}
+
+// The requests to the APIs are queued first, so that they run at the same time as the scripts.
+Configurer::Answers Configurer::send(const Rollout& rollout, const Indexes& indexes, CommitStep step,
+                                     const std::function<std::string(const Edit&)>& script_of, std::size_t timeouts,
+                                     const std::string& what) {
+  Answers answers(indexes.size(), Error{"it did not answer"});
   std::vector<DeviceCommand> scripts;
-  for (const std::size_t index : indexes)
-    scripts.push_back({device_of(rollout.edits[index]), script_of(rollout.edits[index])});
-  Answers answers;
-  for (const auto& output : run_scripts_as_root(fleet_, inventory_, std::move(scripts), timeouts, what))
-    answers.push_back(answer_in(output));
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < indexes.size(); ++i) {
+    const Edit& edit = rollout.edits[indexes[i]];
+    if (is_committed_by_api(edit)) {
+      queue_commit_step(fleet_, inventory_[device_of(edit)], step, candidate_of(edit), answers[i]);
+    } else {
+      scripts.push_back({device_of(edit), script_of(edit)});
+      places.push_back(i);
+    }
+  }
+  const auto outputs = run_scripts_as_root(fleet_, inventory_, std::move(scripts), timeouts, what);
+  for (std::size_t i = 0; i < places.size(); ++i) answers[places[i]] = answer_in(outputs[i]);
   return answers;
+}
+
+// The switch names a candidate, and the journal needs that name before the commit. Returns the failures, by edit.
+std::map<std::size_t, Error> Configurer::prepare_candidates(Rollout& rollout, const Indexes& indexes) {
+  std::map<std::size_t, Result<std::string>> names;
+  for (const std::size_t index : indexes) {
+    const Edit& edit = rollout.edits[index];
+    if (is_committed_by_api(edit))
+      queue_prepare(fleet_, inventory_[device_of(edit)], candidate_of(edit),
+                    names.emplace(index, std::string()).first->second);
+  }
+  if (!names.empty()) fleet_.pool().finish([&] { fleet_.tick({"preparing the change"}); });
+  std::map<std::size_t, Error> failures;
+  for (const auto& [index, name] : names) {
+    rollout.edits[index].attempt = name ? *name : "";
+    if (!name) failures.emplace(index, name.error());
+  }
+  return failures;
 }
 
 Result<Configurer::Answers> Configurer::begin(Rollout& rollout, const Indexes& indexes, EditState under_way) {
@@ -89,6 +122,7 @@ Result<Configurer::Answers> Configurer::begin(Rollout& rollout, const Indexes& i
     rollout.edits[index].attempt = new_token();
     rollout.edits[index].note.clear();
   }
+  const auto unprepared = prepare_candidates(rollout, indexes);
   if (const auto stored = journal_->store(rollout, indexes); !stored) return stored.error();
   const std::size_t timeouts = timeouts_for(rollout, indexes);
   const AttemptLimits limits{fleet_.pool().options().timeout * timeouts, options_.revert_after};
@@ -97,13 +131,16 @@ Result<Configurer::Answers> Configurer::begin(Rollout& rollout, const Indexes& i
     return under_way == EditState::changing ? apply_script(edit, device, limits)
                                             : undo_script(edit, rollbacks_.at(edit.device), device, limits);
   };
-  Answers answers = run_scripts(rollout, indexes, script_of, timeouts + 1, "changing");
-  for (std::size_t i = 0; i < indexes.size(); ++i) add_remarks(answers[i], rollout.edits[indexes[i]]);
+  Answers answers = send(rollout, indexes, &ConfirmedCommit::commit, script_of, timeouts + 1, "changing");
+  for (std::size_t i = 0; i < indexes.size(); ++i) {
+    if (unprepared.contains(indexes[i])) answers[i] = unprepared.at(indexes[i]);
+    add_remarks(answers[i], rollout.edits[indexes[i]]);
+  }
   return answers;
 }
 
 Outcome Configurer::confirm(Rollout& rollout, const Indexes& indexes) {
-  const Answers answers = run_scripts(rollout, indexes, confirm_script, 2, "confirming");
+  const Answers answers = send(rollout, indexes, &ConfirmedCommit::confirm, confirm_script, 2, "confirming");
   Indexes unconfirmed;
   for (std::size_t i = 0; i < indexes.size(); ++i) {
     Edit& edit = rollout.edits[indexes[i]];
@@ -122,7 +159,8 @@ Outcome Configurer::confirm(Rollout& rollout, const Indexes& indexes) {
 Outcome Configurer::settle(Rollout& rollout, Indexes indexes, Millis timeout) {
   const auto deadline = Clock::now() + timeout + fleet_.pool().options().timeout;
   while (!indexes.empty()) {
-    const Answers answers = run_scripts(rollout, indexes, settle_script, timeouts_for(rollout, indexes), "reverting");
+    const Answers answers =
+        send(rollout, indexes, &ConfirmedCommit::settle, settle_script, timeouts_for(rollout, indexes), "reverting");
     Indexes unanswered;
     for (std::size_t i = 0; i < indexes.size(); ++i) {
       Edit& edit = rollout.edits[indexes[i]];

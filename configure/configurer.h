@@ -1,5 +1,6 @@
 #pragma once
 
+#include "configure/api_edits.h"
 #include "configure/edit_scripts.h"
 #include "configure/waves.h"
 #include "devices/fleet/fleet.h"
@@ -45,9 +46,11 @@ class Configurer {
   using Answers = std::vector<Result<AttemptAnswer>>;
 
   DeviceId device_of(const Edit& edit) const { return inventory_.find_device(edit.device).value_or(DeviceId{}); }
-  Answers run_scripts(const Rollout& rollout, const Indexes& indexes,
-                      const std::function<std::string(const Edit&)>& script_of, std::size_t timeouts,
-                      const std::string& what);
+  Candidate candidate_of(const Edit& edit) const;
+  // Sends each device its script, or takes that step of its own commit.
+  Answers send(const Rollout& rollout, const Indexes& indexes, CommitStep step,
+               const std::function<std::string(const Edit&)>& script_of, std::size_t timeouts, const std::string& what);
+  std::map<std::size_t, Error> prepare_candidates(Rollout& rollout, const Indexes& indexes);
   Result<Answers> begin(Rollout& rollout, const Indexes& indexes, EditState under_way);
   Outcome confirm(Rollout& rollout, const Indexes& indexes);
   Outcome settle(Rollout& rollout, Indexes indexes, Millis timeout);
@@ -68,6 +71,7 @@ class Configurer {
   SettingsReader& reader_;
   Journal* journal_;
   RolloutOptions options_;
+  std::set<std::string> with_factory_files_;       // of the running wave
   std::map<std::string, RollbackPlan> rollbacks_;  // of the running rollback, by device
 };
 

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "devices/linux/linux_configuration.h"
 #include "devices/parsing/value_text.h"
+#include "devices/switches/api_settings.h"
 #include "devices/switches/switch_os.h"
 #include "evidence/device_facts.h"
 
@@ -18,8 +19,8 @@ std::optional<Error> why_unread(const Snapshot& snapshot) {
   return facts.readings.contains(ReadKind::health) ? facts.readings.at(ReadKind::health).error() : not_collected();
 }
 
-// For an OS that starctl cannot configure: lists the differences, but gives no setting a command.
-void add_unsupported(const Snapshot& snapshot, DevicePlan& plan) {
+// For a switch that starctl cannot configure: lists the differences, but gives no setting a command.
+void add_unsupported(const Snapshot& snapshot, const std::string& why, DevicePlan& plan) {
   for (const ManagedPort& port : managed_ports(snapshot)) {
     if (add_if_absent(snapshot, port, plan.settings)) continue;
     for (Setting& setting : port_settings_of(snapshot, port, std::nullopt).all())
@@ -35,8 +36,21 @@ void add_unsupported(const Snapshot& snapshot, DevicePlan& plan) {
     if (snapshot.device().asn)
       add_to_port(peer.port, {"bgp_peer", {}, peer.id(), has_session, SettingStep::routing}, plan.settings);
   }
-  for (Setting& setting : plan.settings)
-    setting.obstacle = fmt::format("starctl cannot apply settings to {}", name_of(snapshot.device().os));
+  for (Setting& setting : plan.settings) setting.obstacle = why;
+}
+
+void add_device_settings(Snapshot& snapshot, DevicePlan& plan) {
+  const SwitchConfiguration* configuration = configuration_for(snapshot.device());
+  const auto os = name_of(snapshot.device().os);
+  if (configuration == nullptr)
+    return add_unsupported(snapshot, fmt::format("starctl cannot apply settings to {}", os), plan);
+  if (configuration->commit != nullptr) {
+    if (snapshot.answer(kConfigurationItem).empty())
+      return add_unsupported(
+          snapshot, fmt::format("starctl configures {} through its API, which needs the switch password", os), plan);
+    if (!snapshot.access) snapshot.access = api_access(snapshot);
+  }
+  configuration->add_settings(snapshot, plan);
 }
 
 void add_operational_state(const Snapshot& snapshot, DevicePlan& plan) {
@@ -70,9 +84,11 @@ struct Need {
 };
 
 // The first setting of each pair depends on the second. If a rollback keeps the first, it must keep the second too.
-constexpr std::array kNeedsOnAPort = {Need{"routes", "address"}, Need{"bgp_peer", "address"}, Need{"address", "state"},
-                                      Need{"address", "legs"}, Need{"mtu", "legs"}};
-constexpr std::array kNeedsOnADevice = {Need{"bgp.asn", "loopback.address"}, Need{"bgp.asn", "ip.forwarding"}};
+constexpr std::array kNeedsOnAPort = {
+    Need{"routes", "address"}, Need{"bgp_peer", "address"}, Need{"address", "state"},       Need{"address", "legs"},
+    Need{"mtu", "legs"},       Need{"address", "routed"},   Need{"bgp_peer", "link_local"}, Need{"bgp_peer", "state"}};
+constexpr std::array kNeedsOnADevice = {Need{"bgp.asn", "loopback.address"}, Need{"bgp.asn", "ip.forwarding"},
+                                        Need{"bgp.asn", "ipv6.forwarding"}, Need{"bgp.asn", "ip.over_ipv6"}};
 
 bool needs(const Setting& user, const Setting& needed) {
   return std::ranges::any_of(kNeedsOnAPort,
@@ -118,11 +134,7 @@ DevicePlan plan_device(Snapshot& snapshot, Result<std::vector<Captured>> answers
     snapshot.files[std::string(line.substr(0, line.find(':')))] = text_after(line, ":");
 
   add_operational_state(snapshot, plan);
-  if (const SwitchConfiguration* configuration = configuration_for(device)) {
-    configuration->add_settings(snapshot, plan);
-  } else {
-    add_unsupported(snapshot, plan);
-  }
+  add_device_settings(snapshot, plan);
   if (device.is_host() && !plan.unread) {
     add_bonds(snapshot, plan.settings);
     add_rails(snapshot, plan);

@@ -35,7 +35,8 @@ std::string boot_script_path(const Edit& edit) { return fmt::format("/etc/starct
 
 std::string save_calls(const Edit& edit, const Device& device) {
   std::string calls;
-  if (const SwitchConfiguration* configuration = configuration_for(device)) {
+  if (const auto* configuration = configuration_for(device);
+      configuration != nullptr && configuration->commit == nullptr) {
     for (const auto& command : configuration->save_commands(edit.settings)) calls += call("save_with", {command});
   }
   return calls;

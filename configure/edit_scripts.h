@@ -7,16 +7,6 @@ namespace starctl::configure {
 
 // The scripts that carry out an edit on its device. scripts/edit.sh explains how an unconfirmed edit is reverted.
 
-enum class AttemptState : std::uint8_t { pending, confirmed, taken_back, unknown, unknown_but_kept };
-constexpr auto enum_names(AttemptState /*tag*/) {
-  return names("pending", "confirmed", "taken_back", "unknown", "unknown_but_kept");
-}
-
-struct AttemptAnswer {
-  AttemptState state = AttemptState::unknown;
-  std::vector<std::string> remarks{};
-};
-
 struct AttemptLimits {
   Millis commands;      // for running the edit's commands
   Millis confirmation;  // for confirming them; after it, the device reverts the edit

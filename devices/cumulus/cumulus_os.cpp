@@ -1,3 +1,4 @@
+#include "devices/cumulus/cumulus_configuration.h"
 #include "devices/cumulus/nvue.h"
 #include "devices/cumulus/nvue_actions.h"
 #include "devices/cumulus/nvue_hardware.h"
@@ -19,11 +20,6 @@ Result<PortTable> cumulus_shell_ports(const std::vector<Captured>& items, ReadKi
   return table;
 }
 
-std::vector<std::string> further_nvue_resources(ReadKind read_kind, std::string_view interfaces_json) {
-  if (!reads_counters(read_kind) || read_kind == ReadKind::traffic) return {};
-  return nvue_port_resources(interfaces_json);
-}
-
 }  // namespace
 
 // NVUE's API needs a password. Without one, Cumulus is treated as Linux. With one, NVUE changes the settings that it
@@ -34,7 +30,7 @@ SwitchOs cumulus_os() {
     return ActionMethod{name, method ? method->shell : std::nullopt, nvue_control()};
   };
   return {.shell = ShellReader{linux_switch_steps, cumulus_shell_ports},
-          .api = ApiReader{kNvuePort, nvue_resources, get_nvue_resource, nvue_ports, further_nvue_resources},
+          .api = ApiReader{kNvuePort, nvue_resources, get_nvue_resource, nvue_ports, nvue_port_resources},
           .hardware = nvue_hardware(),
           .shell_controls = as_linux,
           .api_controls = {.port = with_nvue("nvue_port", as_linux.port),
@@ -42,6 +38,8 @@ SwitchOs cumulus_os() {
           .prbs = mlxlink_prbs,
           .route_table_steps = route_table_steps,
           .paste = PasteFormat{"cumulus-nvue", read_nvue_interfaces},
+          .configuration = &configure::cumulus_configuration(),
+          .management_port = "eth",
           .factory_hostname = "cumulus"};
 }
 

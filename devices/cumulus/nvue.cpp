@@ -1,9 +1,12 @@
 #include "devices/cumulus/nvue.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <map>
 
 #include "core/escape.h"
+#include "core/formats/json_tree.h"
 #include "core/text.h"
 #include "devices/cumulus/nvue_hardware.h"
 #include "devices/parsing/captured_items.h"
@@ -15,8 +18,20 @@ namespace {
 constexpr const char* kNvueInterfaces = "interface";
 constexpr const char* kNvueRoce = "qos/roce";
 constexpr const char* kNvueBgp = "vrf/default/router/bgp/neighbor";
+constexpr const char* kNvueBgpDetail = "vrf/default/router/bgp/neighbor?view=detail";
+// These two are configuration, which the operational state does not show.
+constexpr const char* kNvueWatchdogs = "interface?rev=applied&filled=false";
+constexpr const char* kNvueForwarding = "system/forwarding?rev=applied";
 
-std::string phy_resource(const std::string& port) { return fmt::format("interface/{}/link/phy-detail", port); }
+// Cumulus Linux 5.15 split `ip` by family, took the counters out of the list of interfaces, and moved the PHY.
+bool has_newer_layout(const FactTree& interfaces) {
+  return std::ranges::any_of(interfaces.children, [](const FactTree& each) { return each["ipv4"].exists(); });
+}
+
+std::string phy_resource(const std::string& port, bool is_newer) {
+  return fmt::format("interface/{}/link/{}", port, is_newer ? "phy/health" : "phy-detail");
+}
+std::string counters_resource(const std::string& port) { return fmt::format("interface/{}/counters", port); }
 std::string module_resource(const std::string& port) { return "platform/transceiver/" + port; }
 
 std::optional<LinkState> nvue_state(const FactTree& link) {
@@ -26,8 +41,24 @@ std::optional<LinkState> nvue_state(const FactTree& link) {
   return link["state"]["up"].exists() || link["state"].text == "up" ? LinkState::up : LinkState::no_link;
 }
 
-void add_nvue_interface(const FactTree& interface, LinkPort& port) {
+void add_nvue_counters(const FactTree& counters, LinkPort& port) {
   using enum LinkCounter;
+  for (const auto& [which, name] : {std::pair(errors, "in-errors"),
+                                    {discards, "in-drops"},
+                                    {discards, "out-drops"},
+                                    {sent_bytes, "out-bytes"},
+                                    {sent_packets, "out-pkts"},
+                                    {received_bytes, "in-bytes"},
+                                    {received_packets, "in-pkts"},
+                                    {queue_drops, "out-drops"}})
+    port.count(which, count_in(counters[name]));
+  for (const FactTree& priority : counters["qos"]["pfc-stats"].children)
+    port.count(pauses, count_in(priority["rx-pause-frames"]));
+  for (const FactTree& queue : counters["qos"]["egress-queue-stats"].children)
+    port.count(ecn_marks, count_in(queue["ecn-marked-frames"]));
+}
+
+void add_nvue_interface(const FactTree& interface, LinkPort& port) {
   const FactTree& link = interface["link"];
   port.state = nvue_state(link);
   if (const auto speed = parse_speed(link["speed"].text)) port.speed = *speed;
@@ -35,17 +66,12 @@ void add_nvue_interface(const FactTree& interface, LinkPort& port) {
   port.lanes = parse_number<int>(link["lanes"].text);
   port.fec = fec_named(link["fec"].text);
   port.mac = mac_in(link.first_of({"mac-address", "mac"}).text);
-  for (const auto& [which, name] : {std::pair(errors, "in-errors"),
-                                    {discards, "in-drops"},
-                                    {discards, "out-drops"},
-                                    {flaps, "carrier-transitions"},
-                                    {sent_bytes, "out-bytes"},
-                                    {sent_packets, "out-pkts"},
-                                    {received_bytes, "in-bytes"},
-                                    {received_packets, "in-pkts"},
-                                    {queue_drops, "out-drops"}})
-    port.count(which, count_in(link["stats"][name]));
-  for (const FactTree& entry : interface.first_of({"ip", "ipv4"})["address"].children) add_address(entry.key, port);
+  add_nvue_counters(link["stats"], port);
+  const FactTree& carrier = link["stats"].exists() ? link["stats"] : interface["counters"]["link"];
+  port.count(LinkCounter::flaps, count_in(carrier["carrier-transitions"]));
+  for (const char* family : {"ip", "ipv4", "ipv6"}) {
+    for (const FactTree& entry : interface[family]["address"].children) add_address(entry.key, port);
+  }
   for (const FactTree& neighbour : interface["lldp"]["neighbor"].children) {
     const FactTree& chassis = neighbour["chassis"];
     port.neighbours.push_back({mac_in(neighbour.key).empty() ? neighbour.key : "", neighbour["port"]["name"].text,
@@ -96,6 +122,29 @@ std::optional<OpticalModule> nvue_module(const FactTree& json) {
   return module.received_dbm.empty() ? std::nullopt : std::optional(module);
 }
 
+// The legs of a breakout share their cage's module, and each has an equal part of its channels.
+void add_nvue_optics(const std::vector<Captured>& items, const PortTable& table, LinkPort& port) {
+  const std::string cage = nvue_cage_of(port.name);
+  const bool is_leg = cage != port.name && find_item(items, module_resource(port.name)) == nullptr;
+  const auto json = json_of(items, module_resource(is_leg ? cage : port.name));
+  if (json) port.optics = nvue_module(*json);
+  if (!json) port.optics_gap = json.error();
+  if (!is_leg || !port.optics) return;
+  const auto legs = static_cast<std::size_t>(std::ranges::count_if(
+      table.ports, [&](const LinkPort& each) { return nvue_cage_of(each.name) == cage && each.name != cage; }));
+  const std::size_t leg = parse_number<std::size_t>(port.name.substr(cage.size() + 1)).value_or(legs);
+  const std::size_t channels = port.optics->received_dbm.size();
+  if (legs < 2 || leg >= legs || channels % legs != 0 || port.optics->sent_dbm.size() != channels) {
+    port.optics.reset();
+    port.optics_gap = Error{"it is not known which channels of the module belong to this port"};
+    return;
+  }
+  for (std::vector<double>* powers : {&port.optics->received_dbm, &port.optics->sent_dbm}) {
+    const auto first = powers->begin() + static_cast<std::ptrdiff_t>(leg * channels / legs);
+    *powers = std::vector<double>(first, first + static_cast<std::ptrdiff_t>(channels / legs));
+  }
+}
+
 // The switch-wide settings of `nv set qos roce`.
 PortQos nvue_qos(const FactTree& roce) {
   PortQos qos;
@@ -123,7 +172,9 @@ PortQos nvue_qos(const FactTree& roce) {
 std::map<std::string, std::string> vrf_resources(const FactTree& interfaces) {
   std::map<std::string, std::string> resources;
   for (const FactTree& interface : interfaces.children) {
-    const std::string& vrf = interface["type"].text == "vrf" ? interface.key : interface["ip"]["vrf"].text;
+    const std::string& vrf = interface["type"].text == "vrf"
+                                 ? interface.key
+                                 : (interface["vrf"].exists() ? interface : interface["ip"])["vrf"].text;
     if (!vrf.empty() && vrf != "default" && vrf != "mgmt")
       resources[vrf] = fmt::format("vrf/{}/router/bgp/neighbor", percent_encode(vrf));
   }
@@ -137,39 +188,75 @@ Result<std::vector<BgpSession>> nvue_sessions(const std::vector<Captured>& items
     const Captured* item = find_item(items, each.second);
     return item == nullptr || item->err == "HTTP 404";
   });
-  resources[""] = kNvueBgp;
+  // NVUE answers 404 if there is no neighbour.
+  const Captured* listed = find_item(items, kNvueBgp);
+  if (listed == nullptr || listed->err != "HTTP 404")
+    resources[""] = complete_item(items, kNvueBgpDetail) ? kNvueBgpDetail : kNvueBgp;
   std::vector<BgpSession> sessions;
   for (const auto& [vrf, resource] : resources) {
     const auto neighbours = json_of(items, resource);
     if (!neighbours) return neighbours.error();
-    for (const FactTree& neighbour : neighbours->children)
-      sessions.push_back({fmt::format("{}{}{}", vrf, vrf.empty() ? "" : "/", neighbour.key), neighbour["state"].text});
+    for (const FactTree& neighbour : neighbours->children) {
+      // Since 5.15, `state` may say only whether the neighbour is switched on.
+      const std::string& state = neighbour.first_of({"session-state", "state"}).text;
+      if (state != "disabled")
+        sessions.push_back(
+            {fmt::format("{}{}{}", vrf, vrf.empty() ? "" : "/", neighbour.key), state == "enabled" ? "" : state});
+    }
   }
   return sessions;
+}
+
+void add_nvue_configuration(const std::vector<Captured>& items, PortTable& table) {
+  if (const auto forwarding = json_of(items, kNvueForwarding)) table.hash_seed = (*forwarding)["hash-seed"].text;
+  const auto watchdogs = json_of(items, kNvueWatchdogs);
+  if (!watchdogs) return;
+  for (const FactTree& entry : watchdogs->children) {
+    for (const auto& name : nvue_interfaces_in(entry.key)) {
+      if (table.find(name) != nullptr) table.port(name).qos.watchdog = entry.text.starts_with("enable");
+    }
+  }
 }
 
 }  // namespace
 
 std::vector<std::string> nvue_resources(ReadKind read_kind) {
   if (read_kind != ReadKind::health) return {kNvueInterfaces};
-  std::vector<std::string> resources = {kNvueInterfaces, kNvueRoce, kNvueBgp};
+  std::vector<std::string> resources = {kNvueInterfaces, kNvueRoce, kNvueBgp, kNvueWatchdogs, kNvueForwarding};
   std::ranges::copy(nvue_hardware_resources(), std::back_inserter(resources));
   return resources;
 }
 
-std::vector<std::string> nvue_port_resources(std::string_view interfaces_json) {
+std::vector<std::string> nvue_port_resources(ReadKind read_kind, std::string_view interfaces_json) {
   std::vector<std::string> resources;
-  const auto reading = read_nvue_interfaces(interfaces_json);
-  if (!reading) return resources;
-  for (const LinkPort& port : reading->value.ports) {
-    if (port.state == LinkState::up && port.name.starts_with("swp") &&
-        port.name.find_first_not_of("swp0123456789") == std::string::npos)
-      resources.insert(resources.end(), {phy_resource(port.name), module_resource(port.name)});
+  const auto interfaces = parse_json_tree(interfaces_json);
+  if (!interfaces || !reads_counters(read_kind)) return resources;
+  const bool is_newer = has_newer_layout(*interfaces);
+  for (const FactTree& port : interfaces->children) {
+    if (nvue_state(port["link"]) != LinkState::up || !port.key.starts_with("swp") ||
+        port.key.find_first_not_of("swp0123456789") != std::string::npos)
+      continue;
+    if (!port["link"]["stats"].exists()) resources.push_back(counters_resource(port.key));
+    if (read_kind == ReadKind::traffic) continue;
+    resources.push_back(phy_resource(port.key, is_newer));
+    const std::string module = module_resource(nvue_cage_of(port.key));
+    if (std::ranges::count(resources, module) == 0) resources.push_back(module);
   }
-  const auto interfaces = json_of({{.name = kNvueInterfaces, .out = std::string(interfaces_json)}}, kNvueInterfaces);
-  if (!interfaces) return resources;
+  if (read_kind != ReadKind::health) return resources;
+  if (is_newer) resources.emplace_back(kNvueBgpDetail);
   for (const auto& [vrf, resource] : vrf_resources(*interfaces)) resources.push_back(resource);
   return resources;
+}
+
+// Of the interfaces' configuration, which may have secrets, only the state of each watchdog is kept.
+Result<ApiReply> get_nvue_resource(SwitchApi& api, const std::string& resource) {
+  auto reply = api.get("/nvue_v1/" + resource);
+  if (resource != kNvueWatchdogs || !reply || reply->status != 200) return reply;
+  const auto interfaces = parse_json_tree(reply->body);
+  if (!interfaces) return ApiReply{reply->status};
+  auto watchdogs = nlohmann::json::object();
+  for (const FactTree& each : interfaces->children) watchdogs[each.key] = each["qos"]["pfc-watchdog"]["state"].text;
+  return ApiReply{reply->status, watchdogs.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)};
 }
 
 Result<PortTable> nvue_ports(const std::vector<Captured>& items) {
@@ -178,14 +265,15 @@ Result<PortTable> nvue_ports(const std::vector<Captured>& items) {
   Reading<PortTable> reading;
   if (!fill_from_nvue(*interfaces, reading)) return Error{"NVUE lists no interface"};
   PortTable& table = reading.value;
+  const bool is_newer = has_newer_layout(*interfaces);
   const auto roce = json_of(items, kNvueRoce);
   for (LinkPort& port : table.ports) {
     if (roce) port.qos = nvue_qos(*roce);
-    if (const auto phy = json_of(items, phy_resource(port.name))) add_nvue_phy(*phy, port);
-    const auto module = json_of(items, module_resource(port.name));
-    if (module) port.optics = nvue_module(*module);
-    if (!module) port.optics_gap = module.error();
+    if (const auto counters = json_of(items, counters_resource(port.name))) add_nvue_counters(*counters, port);
+    if (const auto phy = json_of(items, phy_resource(port.name, is_newer))) add_nvue_phy(*phy, port);
+    add_nvue_optics(items, table, port);
   }
+  add_nvue_configuration(items, table);
   table.bgp = nvue_sessions(items, *interfaces);
   return std::move(table);
 }

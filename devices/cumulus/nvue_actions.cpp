@@ -4,7 +4,7 @@
 
 #include "core/text.h"
 #include "devices/cumulus/nvue.h"
-#include "devices/parsing/value_text.h"
+#include "devices/cumulus/nvue_revision.h"
 
 namespace starctl {
 namespace {
@@ -13,93 +13,19 @@ namespace {
 // did not take the change.
 constexpr const char* kApplyRevision =
     R"({"state":"apply","auto-prompt":{"ays":"ays_no","ignore_fail":"ignore_fail_no"}})";
-constexpr Millis kLeastTimeForARevision = std::chrono::minutes(5);
-constexpr Millis kRevisionPollInterval{200};
-constexpr std::string_view kDecimalDigits = "0123456789";
-
-bool is_being_applied(std::string_view state) {
-  return equals_any(state, {"apply", "verifying", "verified", "checking", "checked", "readying", "ready", "ays_yes",
-                            "reloading", "reloaded"});
-}
-
-std::optional<unsigned> take_number(std::string_view& text) {
-  const auto digits = text.substr(0, text.find_first_not_of(kDecimalDigits));
-  text.remove_prefix(digits.size());
-  return parse_number<unsigned>(digits);
-}
-
-// A range is written as swp1-4 or swp9s0-3.
-bool is_in_range(std::string_view port, std::string_view range) {
-  while (!port.empty() && !range.empty()) {
-    if (!is_digit(range.front())) {
-      if (port.front() != range.front()) return false;
-      port.remove_prefix(1);
-      range.remove_prefix(1);
-      continue;
-    }
-    const auto first = take_number(range);
-    auto last = first;
-    if (range.size() > 1 && range[0] == '-' && is_digit(range[1])) {
-      range.remove_prefix(1);
-      last = take_number(range);
-    }
-    const auto number = take_number(port);
-    if (!number || number < first || number > last) return false;
-  }
-  return port.empty() && range.empty();
-}
-
-// NVUE may merge interfaces with the same settings into one key, such as bond1,swp1-2,5-6.
-bool is_in_ranges(std::string_view port, std::string_view ranges) {
-  std::string previous;
-  for (const auto piece : split(ranges, ',')) {
-    std::size_t inherited = 0;  // "5-6" after "swp1-2" takes the prefix "swp"; this is the prefix's length
-    if (!piece.empty() && is_digit(piece.front()))
-      inherited =
-          contains(piece, "s") ? previous.find_first_of(kDecimalDigits) : previous.find_last_not_of("0123456789-") + 1;
-    previous = fmt::format("{}{}", previous.substr(0, inherited), piece);
-    if (is_in_range(port, previous)) return true;
-  }
-  return false;
-}
 
 // Cumulus Linux 5.15 renamed `enable: on` to `state: enabled`, and every other `on` and `off` likewise.
 bool is_switched_on(const FactTree& value) { return equals_any(value.text, {"on", "enabled"}); }
 
-Outcome await_other_revisions(SwitchApi& api, Millis timeout) {
-  for (const auto deadline = api.now() + timeout;; api.pause(kRevisionPollInterval)) {
-    const auto revisions = api_answer_in(api.get("/nvue_v1/revision"));
-    if (!revisions) return revisions.error();
-    const auto busy = std::ranges::find_if(revisions->children,
-                                           [](const FactTree& each) { return is_being_applied(each["state"].text); });
-    if (busy == revisions->children.end()) return Done{};
-    if (api.now() > deadline)
-      return Error{"NVUE is still applying revision " + busy->key,
-                   "Try again when `nv config revision` shows its end."};
-  }
-}
-
 enum class NvueApply : std::uint8_t { applied, declined };  // declined: NVUE gave a warning, and nothing changed
 
 Result<NvueApply> apply_nvue_revision(SwitchApi& api, const std::string& patch) {
-  const auto made = api_answer_in(api.post("/nvue_v1/revision", "{}"));
-  if (!made || made->children.empty()) return made ? Error{"NVUE made no revision"} : made.error();
-  const std::string& name = made->children.front().key;
-  const std::string id = replace_all(name, "/", "%2F");
-  auto answer = api_answer_in(api.patch("/nvue_v1/?rev=" + id, patch));
-  if (answer) answer = api_answer_in(api.patch("/nvue_v1/revision/" + id, kApplyRevision));
-  const auto deadline = api.now() + std::max(api.timeout(), kLeastTimeForARevision);
-  for (; answer; answer = api_answer_in(api.get("/nvue_v1/revision/" + id))) {
-    // NVIDIA's manual shows the revision both alone and under its name.
-    const std::string& state = ((*answer)[name].exists() ? (*answer)[name] : *answer)["state"].text;
-    if (equals_any(state, {"applied", "auto_save", "auto_saving", "applied_and_saved"})) return NvueApply::applied;
-    if (state == "ays_fail") return NvueApply::declined;
-    const bool has_failed =
-        equals_any(state, {"", "invalid", "verify_error", "ready_error", "apply_error", "apply_fail", "confirm_fail"});
-    if (has_failed || api.now() > deadline) return Error{fmt::format("NVUE left revision {} as '{}'", name, state)};
-    api.pause(kRevisionPollInterval);
-  }
-  return answer.error();
+  const auto name = make_revision(api, {patch});
+  const auto revision = name ? advance_revision(api, *name, kApplyRevision, RevisionState::asks) : name.error();
+  if (!revision) return revision.error();
+  if (revision->is_applied()) return NvueApply::applied;
+  if (revision->state == RevisionState::declined) return NvueApply::declined;
+  return Error{revision->describe()};
 }
 
 // An action that NVUE manages is out of service if either NVUE or the shell says so. Reading it needs no root.
@@ -183,7 +109,7 @@ std::optional<Position> NvueConfiguration::position_of(const DeviceAction& actio
   }
   std::optional<Position> position;
   for (const FactTree& interface : applied_["interface"].children) {
-    if (!is_in_ranges(action.subject, interface.key)) continue;
+    if (std::ranges::count(nvue_interfaces_in(interface.key), action.subject) == 0) continue;
     if (interface["link"]["state"]["down"].exists()) return Position::out;
     position = Position::in_service;
   }
@@ -207,10 +133,6 @@ std::string NvueConfiguration::patch_to_move(const std::vector<DeviceAction>& ac
   for (const DeviceAction& action : actions)
     ports.push_back(fmt::format(R"("{}":{{"link":{{"state":{{"{}":{{}}}}}}}})", action.subject, out ? "down" : "up"));
   return fmt::format(R"({{"interface":{{{}}}}})", join(ports, ","));
-}
-
-Result<ApiReply> get_nvue_resource(SwitchApi& api, const std::string& resource) {
-  return api.get("/nvue_v1/" + resource);
 }
 
 ApiControl nvue_control() { return {kNvuePort, read_by_nvue, move_by_nvue, describe_nvue_move}; }

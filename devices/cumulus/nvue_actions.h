@@ -10,7 +10,6 @@ namespace starctl {
 
 constexpr std::uint16_t kNvuePort = 8765;
 
-Result<ApiReply> get_nvue_resource(SwitchApi& api, const std::string& resource);
 ApiControl nvue_control();
 
 // The revision that NVUE applied last.

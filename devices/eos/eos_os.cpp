@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <optional>
 #include <string>
@@ -6,7 +8,9 @@
 
 #include "core/text.h"
 #include "devices/eos/eapi.h"
+#include "devices/eos/eos_configuration.h"
 #include "devices/eos/eos_hardware.h"
+#include "devices/eos/eos_qos.h"
 #include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
 #include "devices/switches/port_values.h"
@@ -22,6 +26,10 @@ constexpr const char* kEosPhy = "show interfaces phy detail";
 constexpr const char* kEosModules = "show interfaces transceiver dom thresholds";
 constexpr const char* kEosPauses = "show priority-flow-control counters";
 constexpr const char* kEosBgp = "show ip bgp summary vrf all";
+constexpr const char* kEosIpv6Bgp = "show ipv6 bgp summary vrf all";
+// These two have only text, and need `enable`.
+constexpr const char* kEosQos = "show running-config sanitized";
+constexpr const char* kEosSeed = "show running-config all section load-sharing";
 
 void add_eos_interface(const FactTree& interface, LinkPort& port) {
   using enum LinkCounter;
@@ -48,6 +56,8 @@ void add_eos_interface(const FactTree& interface, LinkPort& port) {
         fmt::format("{}/{}", entry["primaryIp"]["address"].text, entry["primaryIp"]["maskLen"].text));
     if (address && address->ip != Ipv4{}) port.addresses.push_back(*address);
   }
+  for (const FactTree& entry : interface["interfaceAddressIp6"]["globalUnicastIp6s"].children)
+    add_address(fmt::format("{}/{}", entry["address"].text, text_after(entry["subnet"].text, "/")), port);
 }
 
 // `show interfaces transceiver` prints a value for each channel with `dom`, and a single value without it.
@@ -79,6 +89,21 @@ void add_eos_phy(const FactTree& phy, LinkPort& port) {
   port.count(LinkCounter::uncorrectable, count_in(fec["uncorrectedCodewords"]["value"]));
 }
 
+// An unnumbered peer is written fe80::1%Et1/1, and is named here by its interface. A peer may be in both families.
+void add_eos_sessions(const FactTree& vrfs, PortTable& table) {
+  if (!table.bgp) table.bgp = std::vector<BgpSession>();
+  for (const FactTree& vrf : vrfs.children) {
+    for (const FactTree& peer : vrf["peers"].children) {
+      std::string name(contains(peer.key, "%") ? text_after(peer.key, "%") : peer.key);
+      if (name.starts_with("Et") && !name.starts_with("Ethernet")) name.replace(0, 2, "Ethernet");
+      const BgpSession session{name, peer["peerState"].text};
+      const bool is_listed = std::ranges::any_of(
+          *table.bgp, [&](const BgpSession& each) { return each.peer == session.peer && each.state == session.state; });
+      if (peer["peerStateIdleReason"].text != "Admin" && !is_listed) table.bgp->push_back(session);
+    }
+  }
+}
+
 // The members of a reply show which command it answers. Returns false if none of them is known.
 bool add_eos_reply(const FactTree& reply, PortTable& table) {
   const std::size_t before = table.ports.size();
@@ -102,12 +127,7 @@ bool add_eos_reply(const FactTree& reply, PortTable& table) {
   for (const FactTree& entry : reply["interfaceErrorCounters"].children)
     table.port(entry.key).count(LinkCounter::errors,
                                 count_in(entry["inErrors"].exists() ? entry["inErrors"] : entry["fcsErrors"]));
-  if (reply["vrfs"].exists()) table.bgp = std::vector<BgpSession>();
-  for (const FactTree& vrf : reply["vrfs"].children) {
-    for (const FactTree& peer : vrf["peers"].children) {
-      if (peer["peerStateIdleReason"].text != "Admin") table.bgp->push_back({peer.key, peer["peerState"].text});
-    }
-  }
+  if (reply["vrfs"].exists()) add_eos_sessions(reply["vrfs"], table);
   return table.ports.size() > before || reply["lldpNeighbors"].exists();
 }
 
@@ -129,16 +149,34 @@ std::vector<std::string> eapi_commands(ReadKind read_kind) {
   if (reads_neighbours(read_kind)) commands.emplace_back(kEosNeighbours);
   if (reads_counters(read_kind) && read_kind != ReadKind::traffic) commands.emplace_back(kEosPhy);
   if (read_kind != ReadKind::health) return commands;
-  commands.insert(commands.end(), {kEosModules, kEosPauses, kEosBgp});
+  commands.insert(commands.end(), {kEosModules, kEosPauses, kEosBgp, kEosIpv6Bgp, kEosQos, kEosSeed});
   std::ranges::copy(eos_hardware_commands(), std::back_inserter(commands));
   return commands;
+}
+
+void add_eos_configuration(const std::vector<Captured>& items, PortTable& table) {
+  if (const auto result = eapi_result_of(items, kEosQos)) {
+    const EosSection config = parse_running_config((*result)["output"].text);
+    for (LinkPort& port : table.ports) port.qos = eos_port_qos(config, port.name);
+  }
+  const auto result = eapi_result_of(items, kEosSeed);
+  if (!result) return;
+  for (const auto line : split_lines((*result)["output"].text)) {
+    const auto words = split_words(line);  // ip load-sharing CHIP SEED
+    if (line.starts_with("ip load-sharing ") && words.size() == 4 && parse_number<unsigned>(words[3]))
+      table.hash_seed = fmt::format("{} {}", words[2], words[3]);
+  }
 }
 
 Result<PortTable> eapi_ports(const std::vector<Captured>& items) {
   PortTable table;
   if (const auto listed = add_eos_command(items, kEosInterfaces, table); !listed) return listed.error();
   if (const auto heard = add_eos_command(items, kEosNeighbours, table); !heard) table.neighbours_gap = heard.error();
-  if (const auto sessions = add_eos_command(items, kEosBgp, table); !sessions) table.bgp = sessions.error();
+  // A switch that routes only one family may refuse the other's command.
+  const auto sessions = add_eos_command(items, kEosBgp, table);
+  const auto ipv6_sessions = add_eos_command(items, kEosIpv6Bgp, table);
+  if (!sessions && (!ipv6_sessions || table.bgp.or_empty().empty())) table.bgp = sessions.error();
+  add_eos_configuration(items, table);
   if (const auto modules = add_eos_command(items, kEosModules, table); !modules) {
     for (LinkPort& port : table.ports) port.optics_gap = modules.error();
   }
@@ -157,7 +195,15 @@ std::optional<Reading<PortTable>> read_eapi_reply(std::string_view text) {
 
 // Each request has one command. In a batch, a command that the release lacks would stop all that follow it.
 Result<ApiReply> send_eapi_command(SwitchApi& api, const std::string& command) {
-  return api.post(kEapiPath, eapi_request({command}));
+  if (command != kEosQos && command != kEosSeed) return api.post(kEapiPath, eapi_request({command}));
+  auto reply = api.post(kEapiPath, eapi_request({"enable", command}, EapiFormat::text));
+  if (command != kEosQos || !reply) return reply;
+  // The rest of the configuration must not reach a run directory.
+  const auto result = eapi_result_of({{.name = command, .out = reply->body}}, command);
+  const nlohmann::json kept = result
+                                  ? nlohmann::json{{"result", {{{"output", eos_qos_lines((*result)["output"].text)}}}}}
+                                  : nlohmann::json{{"error", {{"message", result.error().message}}}};
+  return ApiReply{reply->status, kept.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)};
 }
 
 void read_eos_ports(SwitchApi& api, const std::vector<DeviceAction>& actions,
@@ -214,6 +260,7 @@ SwitchOs eos_os() {
           .api_controls = {.port = ActionMethod{.name = "eapi_port", .api = port},
                            .traffic = ActionMethod{.name = "eapi_traffic", .api = traffic}},
           .paste = PasteFormat{"arista-eapi", read_eapi_reply},
+          .configuration = &configure::eos_configuration(),
           .always_answers_from_ingress = true,
           .management_port = "Management"};
 }

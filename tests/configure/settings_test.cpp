@@ -141,7 +141,8 @@ TEST(Settings, AnotherSystemsDifferencesAreListedAndNotApplied) {
   const DevicePlan plan = InventedDevices("", ", os: eos", ", mtu: 9000", "h,a,leaf,Ethernet1,\n")
                               .of_leaf({{.name = "Ethernet1", .mtu = 1500}});
   EXPECT_FALSE(setting_named(plan, "Ethernet1.mtu").matches);
-  EXPECT_EQ(setting_named(plan, "Ethernet1.mtu").obstacle, "starctl cannot apply settings to eos");
+  EXPECT_EQ(setting_named(plan, "Ethernet1.mtu").obstacle,
+            "starctl configures eos through its API, which needs the switch password");
 }
 
 TEST(Settings, SonicsTablesFollowItsReleaseAndLeaveTheSitesMapsAlone) {

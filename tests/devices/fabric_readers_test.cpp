@@ -40,7 +40,7 @@ struct ScannedPair {
 TEST(Nvue, SessionsOfEveryVrfAreRead) {
   const std::string interfaces =
       R"({"swp1":{"link":{},"ip":{"vrf":"RED"}},"BLUE":{"type":"vrf"},"mgmt":{"type":"vrf"}})";
-  EXPECT_THAT(nvue_port_resources(interfaces),
+  EXPECT_THAT(nvue_port_resources(ReadKind::health, interfaces),
               ElementsAre("vrf/BLUE/router/bgp/neighbor", "vrf/RED/router/bgp/neighbor"));
   const PortTable table =
       must(nvue_ports({{.name = "interface", .out = interfaces},

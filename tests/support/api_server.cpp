@@ -7,11 +7,21 @@
 namespace starctl {
 
 ApiServer::ApiServer(const std::string& root, const Answer& answer, const std::string& authorization) {
-  const Ran made = run({"sh", "-c", lab::certificate_script(scratch_ / ".", {"127.0.0.1"})});
+  start({.answer = [answer](const auto& /*host*/, const auto& path) { return answer(path); },
+         .root = root,
+         .authorization = authorization});
+}
+
+ApiServer::ApiServer(const std::string& root, Serve serve) { start({.root = root, .serve = std::move(serve)}); }
+
+void ApiServer::start(lab::HttpsService::Settings settings) {
+  settings.dir = scratch_ / ".";
+  settings.address = "127.0.0.1";
+  settings.user = kUser;
+  settings.password = kPassword;
+  const Ran made = run({"sh", "-c", lab::certificate_script(settings.dir, {settings.address})});
   if (made.status != 0) throw std::runtime_error(made.err);
-  service_ = std::make_unique<lab::HttpsService>(lab::HttpsService::Settings{
-      scratch_ / ".", "127.0.0.1", 0, kUser, kPassword,
-      [answer](const auto& /*host*/, const auto& path) { return answer(path); }, root, authorization});
+  service_ = std::make_unique<lab::HttpsService>(std::move(settings));
 }
 
 }  // namespace starctl

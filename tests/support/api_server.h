@@ -13,16 +13,20 @@ namespace starctl {
 class ApiServer {
  public:
   using Answer = std::function<lab::HttpsAnswer(const std::string& path_or_body)>;
+  using Serve = decltype(lab::HttpsService::Settings::serve);
   static constexpr const char* kUser = "admin";
   static constexpr const char* kPassword = "api secret";
 
   ApiServer(const std::string& root, const Answer& answer, const std::string& authorization = "");
+  ApiServer(const std::string& root, Serve serve);
 
   int port() const { return service_->port(); }
   std::string certificate() const { return lab::certificate_in(scratch_ / "."); }
   int refused_logins() const { return service_->refused_logins(); }
 
  private:
+  void start(lab::HttpsService::Settings settings);
+
   Scratch scratch_;
   std::unique_ptr<lab::HttpsService> service_;
 };
