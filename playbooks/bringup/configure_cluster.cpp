@@ -143,10 +143,12 @@ class ClusterReader : public configure::SettingsReader {
       readings.push_back({std::move(snapshot), std::move(findings[id])});
     }
     auto answers = run_steps(session_.fleet, intent_.inventory, commands, kTimeoutsToReadSettings, "reading settings");
+    const configure::ApiConfigurations by_api(session_.fleet, intent_.inventory, session_.facts, devices);
     std::size_t next = 0;
     for (auto& [snapshot, tuning, plan] : readings) {
       const bool was_asked = next < commands.size() && commands[next].device == snapshot.id;
-      plan = plan_device(snapshot, was_asked ? std::move(answers[next++]) : std::vector<Captured>(), tuning);
+      auto of_shell = was_asked ? std::move(answers[next++]) : std::vector<Captured>();
+      plan = plan_device(snapshot, by_api.added_to(std::move(of_shell), snapshot.id), tuning);
     }
     return readings;
   }
