@@ -143,7 +143,7 @@ std::optional<Setting> nvue_state_setting(const NvueSwitch& own, const ManagedPo
 void add_nvue_port(const NvueSwitch& own, const ManagedPort& port, std::vector<Setting>& settings) {
   const std::string& name = port.now.name;
   PortSettings wants =
-      port_settings_of(own.snapshot, port, own.tree.text_at({"interface", name, "description"}).value_or(""));
+      api_port_settings(own.snapshot, port, own.tree.text_at({"interface", name, "description"}).value_or(""));
   std::vector<Setting> others = nvue_link_settings(own, port, wants);
   if (wants.address) others.push_back(nvue_address(own, port, *wants.address));
   const auto& address = own.snapshot.inventory()[port.id].address;

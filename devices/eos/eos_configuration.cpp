@@ -171,7 +171,7 @@ Setting eos_address(const EosSwitch& own, const ManagedPort& port, Setting setti
 void add_eos_port(const EosSwitch& own, const ManagedPort& port, std::vector<Setting>& settings) {
   const EosSection& now = own.interface(port);
   const std::string mode = "interface " + port.now.name;
-  PortSettings wants = port_settings_of(own.snapshot, port, now.after("description").value_or(""));
+  PortSettings wants = api_port_settings(own.snapshot, port, now.after("description").value_or(""));
   const bool was_routed = now.find("no switchport") != nullptr;
   const std::string membership = eos_membership(now);
   std::vector<Setting> routing;

@@ -18,7 +18,7 @@ bool is_same_statement(std::string_view shown, std::string_view written) {
     return !both_have_lanes && eos_speed_in(shown.substr(6)) &&
            eos_speed_in(shown.substr(6)) == eos_speed_in(written.substr(6));
   }
-  return written.starts_with("maximum-paths ") && starts_with_words(shown, written);
+  return starts_with_any(written, {"maximum-paths ", "random-detect "}) && starts_with_words(shown, written);
 }
 
 // Expands a list such as Et1/1-4,2/1-3/1 or Et1-4. A range goes by the order of the switch's own interfaces.

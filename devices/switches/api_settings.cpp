@@ -76,6 +76,17 @@ void use_configured_link(const Snapshot& snapshot, const ManagedPort& port, std:
   wants.fec->matches = fec ? fec == planned_fec : is_automatic || !will_be_up;
 }
 
+PortSettings api_port_settings(const Snapshot& snapshot, const ManagedPort& port, const std::string& description) {
+  PortSettings wants = port_settings_of(snapshot, port, description);
+  if (!wants.description) return wants;
+  std::string text(trim(wants.description->to.value_or("")));
+  const auto is_unsafe = [](char letter) { return letter < ' ' || letter > '~' || contains("'\"\\?", {&letter, 1}); };
+  std::ranges::replace_if(text, is_unsafe, '_');
+  wants.description->to = text;
+  wants.description->matches = wants.description->matches || description == text;
+  return wants;
+}
+
 bool is_unnumbered(const Snapshot& snapshot, const ManagedPort& port) {
   const Inventory& inventory = snapshot.inventory();
   return inventory.has_planned_session(cable_of(port.id)) &&

@@ -19,6 +19,9 @@ std::optional<std::set<std::string>> api_access(const Snapshot& snapshot);
 void use_configured_link(const Snapshot& snapshot, const ManagedPort& port, std::optional<Speed> speed,
                          std::optional<Fec> fec, PortSettings& wants);
 
+// As `port_settings_of`, but with `_` in the description for what one of these switches would refuse or misread.
+PortSettings api_port_settings(const Snapshot& snapshot, const ManagedPort& port, const std::string& description);
+
 // Whether the port has a planned address, or an unnumbered BGP session.
 bool is_routed(const Snapshot& snapshot, const ManagedPort& port);
 bool is_unnumbered(const Snapshot& snapshot, const ManagedPort& port);

@@ -125,8 +125,9 @@ TEST_F(ApiConfigure, EosWithIpv4) {
   MockEos leaf("leaf1");
   MockEos spine("spine1");
   leaf.leave_pending("theirs");
-  expect_brought_up_and_restored(leaf, spine, Underlay::ipv4,
-                                 {"speed 400g-4", "mtu 9000", "maximum-paths 64", "network 198.18.11.0/31"});
+  expect_brought_up_and_restored(
+      leaf, spine, Underlay::ipv4,
+      {"speed 400g-4", "description H0 _a_ gpu1:rail0", "mtu 9000", "maximum-paths 64", "network 198.18.11.0/31"});
   EXPECT_EQ(leaf.pending_sessions(), 1U);
 }
 
