@@ -181,6 +181,18 @@ TEST_F(ApiConfigure, ACommandThatEosRefusesChangesNothing) {
   EXPECT_EQ(spine.pending_sessions(), 0U);
 }
 
+TEST_F(ApiConfigure, SomebodysUnconfirmedCommitIsNeitherJoinedNorSaved) {
+  MockEos leaf("leaf1");
+  MockEos spine("spine1");
+  plan(leaf, spine);
+  leaf.leave_pending("theirs");
+  leaf.commit_with_timer("theirs");
+  const std::string before = leaf.running();
+  EXPECT_THAT(apply().at("/devices/0/note"), HasSubstr("session theirs is waiting for its confirmation"));
+  EXPECT_EQ(leaf.running(), before);
+  EXPECT_THAT(leaf.saved(), Not(HasSubstr("hostname pending")));
+}
+
 TEST_F(ApiConfigure, ARollbackKeepsLaterChanges) {
   MockEos leaf("leaf1");
   MockNvue spine("spine1", 16);

@@ -68,6 +68,13 @@ void erase_statements(std::set<std::string>& statements, const std::string& keyw
   });
 }
 
+// Removing a neighbour also removes its statements in the address families.
+void erase_below(const std::vector<std::string>& mode, const std::string& keyword, auto& config) {
+  for (auto& [inner, statements] : config) {
+    if (mode.size() == 1 && inner.size() == 2 && inner[0] == mode[0]) erase_statements(statements, keyword);
+  }
+}
+
 }  // namespace
 
 MockEos::MockEos(std::string name) : MockSwitch(std::move(name), "/command-api") {
@@ -169,10 +176,8 @@ bool MockEos::configure(Cli& cli, const std::string& command) const {
     if (!std::regex_match(cli.mode.empty() ? "" : cli.mode.back(), rule.mode) ||
         !std::regex_match(statement, match, is_removal ? rule.removal : rule.statement))
       continue;
-    for (auto& [mode, statements] : config) {
-      const bool is_below = is_removal && statement.starts_with("neighbor ") && !mode.empty() && mode[0] == cli.mode[0];
-      if (mode == cli.mode || (is_below && cli.mode.size() == 1)) erase_statements(statements, match[1]);
-    }
+    erase_statements(config[cli.mode], match[1]);
+    if (is_removal && statement.starts_with("neighbor ")) erase_below(cli.mode, match[1], config);
     if (command == "no switchport" || (!is_removal && command != "switchport")) config[cli.mode].insert(command);
     return true;
   }
@@ -193,6 +198,12 @@ void MockEos::change_by_hand(const std::string& change) {
 void MockEos::leave_pending(const std::string& session) {
   const auto held = lock();
   (sessions_[session] = running_)[{}].insert("hostname pending");
+}
+
+void MockEos::commit_with_timer(const std::string& session) {
+  const auto held = lock();
+  Cli cli;
+  run_session_command(cli, fmt::format("configure session {} commit timer 00:10:00", session));
 }
 
 void MockEos::refuse(const std::string& command) {

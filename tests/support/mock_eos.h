@@ -12,7 +12,8 @@ class MockEos : public MockSwitch {
 
   void change_by_hand(const std::string& change) override;  // commands, one a line; they are saved
   void leave_pending(const std::string& session);
-  void refuse(const std::string& command);  // as a platform without that feature would
+  void commit_with_timer(const std::string& session);  // one that was left pending
+  void refuse(const std::string& command);             // as a platform without that feature would
   std::size_t pending_sessions();
 
  private:
