@@ -1,5 +1,7 @@
 #include "devices/eos/eos_qos.h"
 
+#include <algorithm>
+
 #include "devices/parsing/value_text.h"
 
 namespace starctl {
