@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "checks/gpu/gpus.h"
+#include "core/text.h"
 #include "inventory/cabling/cabling_diff.h"
 
 namespace starctl {
@@ -105,11 +106,19 @@ Findings::Subject Findings::Subject::located(bool is_located) && {
   return std::move(*this);
 }
 
+Findings::Subject Findings::Subject::among(std::vector<std::string> suspects) && {
+  if (suspects.size() > 1) finding_.suspects = std::move(suspects);
+  return std::move(*this);
+}
+
 void Findings::Subject::add(Status status, std::string expected, std::string observed, std::string_view remedy) {
   finding_.status = status;
   finding_.expected = std::move(expected);
   finding_.observed = std::move(observed);
   finding_.remedy = remedy;
+  if (const auto& suspects = finding_.suspects; !suspects.empty() && status == Status::fail)
+    finding_.remedy = fmt::format("Test these {}, because the evidence fits each: {}. Repair only the one that fails.",
+                                  suspects.size() == 2 ? "two" : fmt::to_string(suspects.size()), join(suspects, "; "));
   owner_.into_.push_back(std::move(finding_));
 }
 

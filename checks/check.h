@@ -68,6 +68,8 @@ class Findings {
     void error(const Error& why) &&;  // the result could not be determined
     Subject because(ErrorKind cause) &&;
     Subject located(bool is_located) &&;  // false if the fault could equally be in another part
+    // Names the parts that the evidence cannot tell apart. With two or more, the remedy is to test them.
+    Subject among(std::vector<std::string> suspects) &&;
 
    private:
     friend class Findings;

@@ -25,6 +25,7 @@ struct Waived {
   Status was = Status::fail;
   std::string reason;
   std::string expires;
+  std::string approver{};
 };
 
 struct Finding {
@@ -40,6 +41,7 @@ struct Finding {
   ErrorKind cause = ErrorKind::other;
   std::optional<Waived> waived{};
   bool is_located = true;                   // false if the fault could equally be in another part
+  std::vector<std::string> suspects{};      // the parts that the evidence cannot tell apart, if it names several
   const CheckSpec* spec = &kSiteCheckSpec;  // of its check; never null
 };
 

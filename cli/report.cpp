@@ -5,6 +5,7 @@
 #include "core/os/files.h"
 #include "playbooks/report/reporting.h"
 #include "playbooks/report/seal.h"
+#include "playbooks/report/signing.h"
 #include "playbooks/run_directory.h"
 #include "reports/documents/documents.h"
 #include "reports/page/page.h"
@@ -19,6 +20,7 @@ struct ReportFlags {
   ReportRequest request;
   std::vector<std::string> files;
   std::string list;
+  std::string key;
   bool verify = false;
   bool schema = false;
   OutputFlags output;
@@ -52,20 +54,25 @@ std::string rendered_as(ReportFormat format, const RunReport& report, CsvList li
 }
 
 Result<Exit> verify_hashes(const ReportFlags& flags) {
-  if (!flags.files.empty() || !flags.request.compared_with.empty() || flags.request.redacts)
-    return Error{"--verify writes no report, so it takes no -o, --compare or --redact"};
-  std::vector<std::string> dirs;
-  std::vector<std::string> reports;
-  std::error_code ignored;
-  std::ranges::partition_copy(flags.request.runs, std::back_inserter(reports), std::back_inserter(dirs),
-                              [&](const auto& path) { return std::filesystem::is_regular_file(path, ignored); });
-  if (dirs.empty() && !reports.empty()) dirs = {std::filesystem::absolute(reports.front(), ignored).parent_path()};
-  if (dirs.empty()) return Error{"a run directory is needed", "Add a report's file to check it against its runs."};
-  const auto verification = verify_runs(dirs, reports);
+  if (!flags.files.empty() || !flags.request.compared_with.empty() || flags.request.redacts || !flags.key.empty())
+    return Error{"--verify writes no report, so it takes no -o, --compare, --redact or --sign"};
+  const auto verification = verify_reports(flags.request);
   if (!verification) return verification.error();
   return print(flags.output.json ? verification_as_json(*verification)
                                  : verification_as_text(*verification, flags.output.style(STDOUT_FILENO)),
                exit_for(verification->overall()));
+}
+
+Outcome check_signing(const ReportFlags& flags) {
+  if (flags.key.empty()) return Done{};
+  if (flags.files.empty()) return Error{"--sign needs -o FILE"};
+  if (access(flags.key.c_str(), R_OK) == 0) return Done{};
+  return Error{fmt::format("--sign: cannot read {}: {}", flags.key, errno_text(errno))};
+}
+
+Outcome write_report_file(const std::string& file, const std::string& text, const std::string& key) {
+  const auto written = write_file(file, text, IfExists::replace);
+  return written && !key.empty() ? sign_file(file, key) : written;
 }
 
 Result<Exit> write_reports(const ReportFlags& flags) {
@@ -83,13 +90,16 @@ Result<Exit> write_reports(const ReportFlags& flags) {
   }
   if (!flags.list.empty() && std::ranges::count(formats, ReportFormat::csv) == 0)
     return Error{"--list needs -o FILE.csv"};
+  if (const auto usable = check_signing(flags); !usable) return usable.error();
   const auto report = report_stored_runs(flags.request);
   if (!report) return report.error();
   for (std::size_t i = 0; i < formats.size(); ++i) {
-    const auto written = write_file(flags.files[i], rendered_as(formats[i], *report, *list), IfExists::replace);
+    const auto written =
+        write_report_file(flags.files[i], with_checksum(rendered_as(formats[i], *report, *list)), flags.key);
     if (!written) return written.error();
   }
-  return print(flags.output.json ? report_as_json(*report) : report_as_text(*report, flags.output.style(STDOUT_FILENO)),
+  return print(flags.output.json ? with_checksum(report_as_json(*report))
+                                 : report_as_text(*report, flags.output.style(STDOUT_FILENO)),
                exit_for(report->overall));
 }
 
@@ -99,16 +109,20 @@ void add_report(CommandLine& program) {
   CommandLine command = program.command("report", "Write one report from stored runs; contacts no device",
                                         "starctl report runs/* -o handover.html");
   const auto flags = std::make_shared<ReportFlags>();
-  command.words("RUN", flags->request.runs, "Run directories; a newer result replaces an older one");
+  command.words("RUN", flags->request.runs,
+                "Run directories; a newer result replaces an older one that is no stronger");
   command.option("-o,--output", "FILE", flags->files, "Write .html, .xml (JUnit), .csv, .md or .json; may be repeated");
+  command.option("--terms", "FILE", flags->request.terms,
+                 "The terms of acceptance; by default, every stage that applies");
   command.option("--list", "WHAT", flags->list, "A .csv's rows: findings (the default), punch, assets or changes");
   command.option("--compare", "OLD", flags->request.compared_with,
                  "Also show what was fixed and what got worse since this run");
   command.option("--waivers", "FILE", flags->request.waivers,
                  "Findings to waive, each with a reason and an expiry date");
+  command.option("--sign", "KEY", flags->key, "Sign each output with this SSH key; the signature goes to FILE.sig");
   command.flag("--redact", flags->request.redacts,
                "Hide names, addresses, serial numbers and free text, such as for a vendor ticket");
-  command.flag("--verify", flags->verify, "Verify the checksums of the runs, and of any report files given");
+  command.flag("--verify", flags->verify, "Check that the runs, and any report files given, were not changed");
   command.flag("--schema", flags->schema, "Print the schema of the JSON report");
   flags->output.add_to(command);
   command.on_run([flags] { return write_reports(*flags); });

@@ -129,18 +129,29 @@ void read_site_checks(const YamlSection& top, Playbook& playbook) {
   }
 }
 
-void read_stages(const YamlSection& top, const StageTypes& types, const Mistakes& mistakes, Playbook& playbook) {
+struct StageEntry {
+  YamlSection section;
+  std::optional<Stage> stage;
+};
+
+StageEntry read_stage_entry(const YamlSection& top, const YamlNode& node, const StageTypes& types,
+                            const Playbook& playbook) {
   std::vector<std::string> keys = {"run", "name", "checks", "skip"};
   const SettingOwners settings = setting_owners(types);
   for (const auto& [key, owners] : settings) keys.push_back(key);
+  const YamlSection entry = top.section(node, "a stage", keys);
+  auto stage = stage_from(entry, types, playbook);
+  for (const auto& [key, owners] : settings) {
+    if (stage && entry.find(key) != nullptr && std::ranges::count(owners, stage->traits().name) == 0)
+      entry.complain(key, fmt::format("only a '{}' stage has '{}'", join(owners, "' or '"), key));
+  }
+  return {entry, std::move(stage)};
+}
+
+void read_stages(const YamlSection& top, const StageTypes& types, const Mistakes& mistakes, Playbook& playbook) {
   for (const YamlNode& node : top.list("stages")) {
-    const YamlSection entry = top.section(node, "a stage", keys);
-    auto stage = stage_from(entry, types, playbook);
+    auto [entry, stage] = read_stage_entry(top, node, types, playbook);
     if (!stage) continue;
-    for (const auto& [key, owners] : settings) {
-      if (entry.find(key) != nullptr && std::ranges::count(owners, stage->traits().name) == 0)
-        entry.complain(key, fmt::format("only a '{}' stage has '{}'", join(owners, "' or '"), key));
-    }
     if (mistakes.empty() && playbook.stages.empty() != (stage->as<LoginStage>() != nullptr))
       entry.complain("run", "the first stage, and only that, must be 'run: login'");
     for (const Stage& earlier : playbook.stages) refuse_conflicts(entry, earlier, *stage);
@@ -172,6 +183,10 @@ void refuse_unused_checks(const YamlSection& top, const Playbook& playbook) {
 }
 
 }  // namespace
+
+std::optional<Stage> read_stage(const YamlSection& top, const YamlNode& node) {
+  return read_stage_entry(top, node, all_stage_types(), {}).stage;
+}
 
 std::vector<std::string> known_check_ids(const Playbook& playbook) {
   auto ids = check_ids();
@@ -244,7 +259,10 @@ std::string write_playbook(const Playbook& playbook) {
     out << YAML::EndMap;
   });
   emit_all("checks", playbook.site_checks, [&](const auto& site) { site->write(out); });
-  emit_all("waivers", playbook.waivers, [&](const Waiver& waiver) { write_waiver(waiver, out); });
+  // A replay applies every stored waiver, so those that this run ignores are left out.
+  auto waivers = playbook.waivers;
+  std::erase_if(waivers, [](const Waiver& waiver) { return waiver.is_too_broad; });
+  emit_all("waivers", waivers, [&](const Waiver& waiver) { write_waiver(waiver, out); });
   return yaml_document(out << YAML::EndMap);
 }
 

@@ -17,6 +17,9 @@ Result<Playbook> parse_playbook(const std::string& file, std::string_view text,
                                 PlaybookOrigin origin = PlaybookOrigin::user,
                                 const StageTypes& types = all_stage_types());
 
+// Reads one item of a list of stages, outside a playbook. Empty if it names no kind of stage.
+std::optional<Stage> read_stage(const YamlSection& top, const YamlNode& node);
+
 // Loads a built-in playbook by its name, or a file.
 Result<Playbook> load_playbook(const std::string& name_or_path, PlaybookOrigin origin = PlaybookOrigin::user);
 

@@ -1,7 +1,6 @@
 #include "playbooks/running.h"
 
 #include "playbooks/judge/judge.h"
-#include "playbooks/report/assets.h"
 #include "playbooks/report/reporting.h"
 #include "playbooks/rerun/rerun.h"
 #include "reports/json.h"
@@ -24,6 +23,7 @@ Result<RunResult> replay_run(const RunRequest& request) {
         "--soak or --out"};
   auto stored = read_run(request.from);
   if (!stored) return stored.error();
+  for (Waiver& waiver : stored->plan.playbook.waivers) waiver.was_applied = true;
   if (const auto added = add_waivers(request.waivers, stored->plan.playbook); !added) return added.error();
   if (const auto set = override_settings(request.settings, stored->plan.playbook); !set) return set.error();
   stored->plan.manifest.purpose = request.purpose;
@@ -59,7 +59,8 @@ Result<FinishedRun> run_on_cluster(const RunPlan& plan, const RunRequest& reques
   add_failed_flows(failed_flows, result);
   if (storing_is_optional && result.overall != Overall::fail) writer->discard();
   result.dir = writer->dir();
-  return FinishedRun{std::move(result), assets_in(plan, facts)};
+  RunDigest digest = digest_for_report(plan, facts, result);
+  return FinishedRun{std::move(result), std::move(digest)};
 }
 
 }  // namespace
@@ -89,7 +90,7 @@ Result<FinishedRun> run_requested(const std::string& command, const std::string&
 
 void store_result(const RunPlan& plan, FinishedRun& run, Progress& progress) {
   if (run.result.dir.empty()) return;
-  if (const auto stored = finish_run_dir(plan, run.result, std::move(run.assets), run.json()); !stored)
+  if (const auto stored = finish_run_dir(plan, run.result, std::move(run.digest), run.json()); !stored)
     progress.warn(stored.error());
 }
 

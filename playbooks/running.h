@@ -1,5 +1,6 @@
 #pragma once
 
+#include "playbooks/report/reporting.h"
 #include "playbooks/run_request.h"
 #include "reports/model/report.h"
 
@@ -7,7 +8,7 @@ namespace starctl {
 
 struct FinishedRun {
   RunResult result;
-  std::vector<Asset> assets{};
+  RunDigest digest{};
   std::string rendered{};  // the cache for json()
 
   const std::string& json();  // rendered only once: it is slow to make, and is both stored and printed

@@ -40,7 +40,9 @@ std::string folded_location(const std::vector<const Finding*>& group) {
 
 std::string waiver_of(const Finding& finding) {
   const auto& waived = finding.waived;
-  return waived ? fmt::format("{}, until {}: {}", name_of(waived->was), waived->expires, waived->reason) : "";
+  if (!waived) return "";
+  return fmt::format("{}, until {}: {}{}", name_of(waived->was), waived->expires, waived->reason,
+                     waived->approver.empty() ? "" : fmt::format(" (approved by {})", waived->approver));
 }
 
 constexpr std::size_t kLongestUnfoldedTable = 24;

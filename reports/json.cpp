@@ -90,8 +90,12 @@ Json finding_json(const Finding& finding) {
             {"remedy", finding.remedy}};
   if (!finding.peer_device.empty())
     json.update({{"peer_device", finding.peer_device}, {"peer_port", finding.peer_port}});
+  if (!finding.suspects.empty()) json["suspects"] = finding.suspects;
   if (const auto& waived = finding.waived)
-    json["waived"] = {{"status", name_of(waived->was)}, {"reason", waived->reason}, {"expires", waived->expires}};
+    json["waived"] = {{"status", name_of(waived->was)},
+                      {"reason", waived->reason},
+                      {"expires", waived->expires},
+                      {"approver", or_null(waived->approver)}};
   return json;
 }
 

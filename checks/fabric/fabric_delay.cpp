@@ -23,7 +23,10 @@ void report_delay(const Inventory& inventory, const LocatedDelay& delay, Finding
   auto subject = std::visit([&](auto part) { return findings.on(part); }, delay.suspect.part);
   const auto* device = std::get_if<DeviceId>(&delay.suspect.part);
   const std::string observed = describe_delay(delay);
-  if (delay.confirmed) return std::move(subject).fail("a normal round-trip time", observed);
+  if (delay.confirmed)
+    return std::move(subject)
+        .among(describe_each(inventory, delay.suspect, delay.alternatives))
+        .fail("a normal round-trip time", observed);
   if (device != nullptr && inventory[*device].is_host())
     return std::move(subject).warn("a normal round-trip time", observed + ", on every port: the host is busy",
                                    "Check the host's load.");

@@ -77,7 +77,9 @@ void report_loss(const Inventory& inventory, const LocatedFault& fault, Ratio ma
          "The loss may come and go, or be congestion. Run `diagnose --time 1m`, and read the ports' error counters."});
   for (const Suspect& other : fault.alternatives) observed += "; or it is " + describe(inventory, other.part);
   const std::string_view device_remedy = is_host ? kLossyHostRemedy : kLossySwitchRemedy;
-  std::move(subject).fail("loss of at most " + to_string(max_loss), observed, device != nullptr ? device_remedy : "");
+  std::move(subject)
+      .among(describe_each(inventory, fault.suspect, fault.alternatives))
+      .fail("loss of at most " + to_string(max_loss), observed, device != nullptr ? device_remedy : "");
 }
 
 Check fabric_loss() {

@@ -66,7 +66,9 @@ void judge_fabric_order(const SweepView& cluster, Findings& findings) {
       std::move(subject).error({observed + ", as a slow link or a deep and busy queue does",
                                 "Run `starctl diagnose --slow`, which measures its speed."});
     } else {
-      std::move(subject).fail("each packet once, and in order", observed);
+      std::move(subject)
+          .among(describe_each(cluster.inventory, disorder.suspect, disorder.alternatives))
+          .fail("each packet once, and in order", observed);
     }
   }
   if (cluster.fabric.disorders.empty()) judge_unlocated_disorder(cluster, findings);

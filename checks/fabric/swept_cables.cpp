@@ -36,6 +36,13 @@ std::string describe(const Inventory& inventory, const Part& part) {
                     part);
 }
 
+std::vector<std::string> describe_each(const Inventory& inventory, const Suspect& suspect,
+                                       const std::vector<Suspect>& alternatives) {
+  std::vector<std::string> parts = {describe(inventory, suspect.part)};
+  for (const Suspect& other : alternatives) parts.push_back(describe(inventory, other.part));
+  return parts;
+}
+
 std::string describe(const PacketTally& tally) {
   return fmt::format("lost {} of {}{}", with_separators(tally.lost), counted(tally.sent, "packet"),
                      tally.lost == 0 ? "" : fmt::format(" ({})", to_string(tally.loss())));

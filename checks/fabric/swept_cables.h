@@ -32,6 +32,10 @@ std::string_view remedy_for(const MissingRoute& missing);
 std::string describe_delay(const LocatedDelay& delay);
 
 // These report the results of both a live sweep and recorded probes.
+// Describes the suspect, and then each of its alternatives.
+std::vector<std::string> describe_each(const Inventory& inventory, const Suspect& suspect,
+                                       const std::vector<Suspect>& alternatives);
+
 void report_loss(const Inventory& inventory, const LocatedFault& fault, Ratio max_loss, Findings& findings);
 void report_delay(const Inventory& inventory, const LocatedDelay& delay, Findings& findings);
 void report_miswiring(const Inventory& inventory, const Miswiring& wrong, Findings& findings);

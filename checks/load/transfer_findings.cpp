@@ -146,6 +146,7 @@ struct ClassReport {
     for (const std::size_t part : suspects) names.push_back(inventory.describe(cable_of(id_at<PortId>(part))));
     findings.on(port)
         .located(suspects.size() == 1)
+        .among(names)
         .fail(expected(),
               outcome_of(last) +
                   (suspects.empty()

@@ -32,6 +32,7 @@ struct StageTraits {
   bool tests_uplinks = false;         // acceptance needs it to cover the cables between switches too
   bool depends_on_all_hosts = false;  // its result depends on who takes part, so a rerun cannot leave hosts out
   Probing probing = Probing::none;
+  AcceptanceTraits acceptance{};
 };
 
 // One key of a stage in a playbook, bound to the member that stores it.
@@ -55,6 +56,7 @@ class StageType {
   virtual void plan_capture(const std::any& stage, CapturePlan& plan) const = 0;
   virtual bool needs_apply(const std::any& stage) const = 0;
   virtual std::vector<Limit> limits(const std::any& stage) const = 0;
+  virtual Strength strength(const std::any& stage, std::string_view check, const Inventory& inventory) const = 0;
   virtual bool collect(const std::any& stage, Collection& run) const = 0;
   // Assesses the evidence, and runs the stage's checks on the resulting view.
   virtual void judge(const std::any& stage, Assessment& run) const = 0;

@@ -13,12 +13,17 @@
 namespace starctl {
 
 struct Waiver {
-  std::string check;    // an id or a pattern
+  std::string check;    // an id, or a pattern within one family
   std::string hosts{};  // as written; blank for all
   std::set<std::string> devices{};
   std::string component{};  // a pattern; blank for all
   std::string reason{};
   std::chrono::sys_days expires{};  // the last day on which it is valid, in UTC
+  std::string approver{};
+  // A waiver of more than one family of checks waives nothing. Earlier releases applied such waivers, so a replay of
+  // their runs sets `was_applied` to give the stored result. A report never does.
+  bool is_too_broad = false;
+  bool was_applied = false;
 };
 
 // The list under `waivers`. `ids` are the checks that it may name.
@@ -27,8 +32,8 @@ Result<std::vector<Waiver>> parse_waiver_file(const std::string& file, std::stri
                                               const std::vector<std::string>& ids);
 void write_waiver(const Waiver& waiver, YAML::Emitter& out);
 
-// Turns each finding that a valid waiver covers into a warning. If its waiver has expired, or may have missed it
-// through a misspelt host name, the finding stands and its remedy says so.
+// Turns each finding that a valid waiver covers into a warning. If its waiver has expired, is too broad, or may
+// have missed it through a misspelt host name, the finding stands and its remedy says so.
 void apply_waivers(const std::vector<Waiver>& waivers, const Inventory& inventory, std::chrono::sys_days today,
                    std::vector<Finding>& findings);
 

@@ -9,6 +9,16 @@ std::string with_more(const std::string& main, std::string_view label, const std
   return more.empty() ? main : fmt::format("{}{}{} {}", main, main.empty() ? "" : ", ", label, more);
 }
 
+// Firmware that has no serial number shows a placeholder, such as "To be filled by O.E.M." or a row of zeros.
+std::string serial_or_blank(const std::string& text) {
+  const std::string lower = lowercase(trim(text));
+  const bool is_placeholder = lower.find_first_not_of("0:.-x ") == std::string::npos ||
+                              lower.starts_with("to be filled") || lower.starts_with("not ") ||
+                              equals_any(lower, {"n/a", "[n/a]", "na", "none", "unknown", "default string",
+                                                 "system serial number", "0123456789", "1234567890", "123456789"});
+  return is_placeholder ? "" : text;
+}
+
 void add_host_assets(DeviceId id, const DeviceFacts& facts, std::vector<Asset>& assets) {
   const MachineIdentity& machine = facts.identity;
   if (facts.kernel_release.was_collected())
@@ -16,8 +26,8 @@ void add_host_assets(DeviceId id, const DeviceFacts& facts, std::vector<Asset>& 
                       with_more(with_more("", "BIOS", machine.bios), "kernel", facts.kernel_release.or_empty())});
   const GpuReport& report = facts.gpus.or_empty();
   for (const Gpu& gpu : report.gpus)
-    assets.push_back({id, AssetKind::gpu, gpu.address, gpu.model, gpu.serial == "N/A" ? "" : gpu.serial,
-                      with_more(gpu.vbios, "driver", report.driver)});
+    assets.push_back(
+        {id, AssetKind::gpu, gpu.address, gpu.model, gpu.serial, with_more(gpu.vbios, "driver", report.driver)});
   for (const RdmaPort& port : facts.rdma.or_empty()) {
     if (port.number == 1 && !port.is_virtual_function)
       assets.push_back(
@@ -49,11 +59,11 @@ std::vector<Asset> assets_in(const RunPlan& plan, const ClusterFacts& facts) {
     if (device.is_host()) {
       add_host_assets(id, facts[id], assets);
     } else {
-      assets.push_back({id, AssetKind::network_switch, "",
-                        fmt::format("{}, {}", name_of(device.role), name_of(device.os)), device.guid});
+      assets.push_back({id, AssetKind::network_switch, "", "", device.guid});
     }
     add_modules(id, facts[id], assets);
   }
+  for (Asset& asset : assets) asset.serial = serial_or_blank(asset.serial);
   return assets;
 }
 

@@ -11,9 +11,13 @@
 #include "devices/transport/crypto.h"
 #include "diagnose/job/job_reading.h"
 #include "playbooks/judge/judge.h"
+#include "playbooks/playbook.h"
 #include "playbooks/report/assets.h"
+#include "playbooks/report/effort.h"
 #include "playbooks/report/seal.h"
+#include "playbooks/report/terms_file.h"
 #include "playbooks/run_directory.h"
+#include "reports/documents/sections.h"
 #include "reports/merge/acceptance.h"
 #include "reports/merge/merger.h"
 #include "reports/merge/redaction.h"
@@ -48,7 +52,6 @@ RunSummary summary_of(const RunPlan& plan, const RunResult& result) {
                      .is_repeat = !manifest.repeats.empty(),
                      .skipped_stages = manifest.skipped_stages};
   summary.is_validation = manifest.purpose.is_validation;
-  summary.is_acceptance = summary.is_validation && plan.playbook.profiles == ProfileNeed::required;
   if (manifest.offline) return summary;
   const bool applies_load =
       std::ranges::any_of(plan.playbook.stages, [](const Stage& stage) { return stage.traits().applies_load; });
@@ -68,12 +71,53 @@ RunSummary summary_of(const RunPlan& plan, const RunResult& result) {
   return summary;
 }
 
-RunReport finished_report(RunMerger& merger) {
-  RunReport report = std::move(merger).finish();
-  report.written = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+std::chrono::sys_seconds time_of_writing() {
+  return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+}
+
+RunReport finished_report(RunMerger& merger, const std::vector<Waiver>& waivers, const Inventory& inventory) {
+  RunReport report = std::move(merger).finish([&](std::vector<Finding>& findings) {
+    apply_waivers(waivers, inventory, std::chrono::floor<std::chrono::days>(time_of_writing()), findings);
+  });
   report.starctl_version = STARCTL_VERSION;
-  report.hashes = hashes_over(report.runs);
   return report;
+}
+
+// The terms and waivers are each read once, so that their hashes are of the text that was applied.
+struct Agreement {
+  std::string terms{kBuiltInTerms};
+  std::optional<std::string> waivers{};
+
+  AgreementHashes hashes() const { return {to_hex(sha256(terms)), waivers ? to_hex(sha256(*waivers)) : ""}; }
+};
+
+Result<Agreement> read_agreement(const ReportRequest& request) {
+  Agreement agreement;
+  if (!request.terms.empty()) {
+    auto text = read_input_file(request.terms);
+    if (!text) return text.error();
+    agreement.terms = std::move(*text);
+  }
+  if (!request.waivers.empty()) {
+    auto text = read_input_file(request.waivers);
+    if (!text) return text.error();
+    agreement.waivers = std::move(*text);
+  }
+  return agreement;
+}
+
+// A waiver may name a site's own check that only some of the runs have.
+Result<std::vector<Waiver>> waivers_for(const ReportRequest& request, const Agreement& agreement) {
+  if (!agreement.waivers) return std::vector<Waiver>();
+  auto ids = check_ids();
+  auto dirs = request.runs;
+  if (!request.compared_with.empty()) dirs.push_back(request.compared_with);
+  for (const auto& dir : dirs) {
+    const auto playbook = load_playbook(fmt::format("{}/{}", dir, kPlaybookFile), PlaybookOrigin::run);
+    if (!playbook) continue;  // a diagnosis of logs has none, and reading the run reports any other cause
+    for (const auto& site : playbook->site_checks) ids.push_back(site->command().id);
+  }
+  return parse_waiver_file(request.waivers, *agreement.waivers, ids);
 }
 
 Outcome write_or_remove(const std::string& file, std::string_view content) {
@@ -177,17 +221,19 @@ struct Rejudged {
   RunPlan plan;
   RunResult result;
   RunSummary summary{};
-  std::vector<Asset> assets{};
+  RunDigest digest{};
 
-  JudgedRun taken() { return {summary, plan.inventory, plan.scope, result, std::move(assets)}; }
+  JudgedRun taken() {
+    return {summary, plan.inventory, plan.scope, result, std::move(digest.assets), std::move(digest.effort)};
+  }
 };
 
-Result<Rejudged> rejudge(const RunToRead& chosen, const std::string& waivers, PrivateWords* words) {
+Result<Rejudged> rejudge(const RunToRead& chosen, const std::vector<Waiver>& waivers, PrivateWords* words) {
   const std::string& dir = chosen.dir;
   const SealCheck seal = check_seal(dir);
   auto stored = read_run(dir);
   if (!stored) return stored.error();
-  if (const auto added = add_waivers(waivers, stored->plan.playbook); !added) return added.error();
+  std::ranges::copy(waivers, std::back_inserter(stored->plan.playbook.waivers));
   auto result = judge_stored(stored->plan, stored->facts);
   const auto hashes = result ? hashes_of(dir) : result.error();
   if (!hashes) return hashes.error();
@@ -198,14 +244,17 @@ Result<Rejudged> rejudge(const RunToRead& chosen, const std::string& waivers, Pr
   run.summary.hashes = *hashes;
   run.summary.integrity = seal.integrity;
   run.summary.is_misdated = !chosen.has_valid_date;
-  run.assets = assets_in(run.plan, stored->facts);
+  run.digest = digest_for_report(run.plan, stored->facts, run.result);
   return run;
 }
 
 }  // namespace
 
-Outcome finish_run_dir(const RunPlan& plan, const RunResult& result, std::vector<Asset> assets,
-                       std::string_view result_json) {
+RunDigest digest_for_report(const RunPlan& plan, const ClusterFacts& facts, const RunResult& result) {
+  return {assets_in(plan, facts), effort_of(plan, facts, result)};
+}
+
+Outcome finish_run_dir(const RunPlan& plan, const RunResult& result, RunDigest digest, std::string_view result_json) {
   const Outcome stored = write_or_remove(fmt::format("{}/{}", result.dir, kResultFile), result_json);
   const Outcome sealed = stored ? seal_run(result.dir) : stored;
   const auto hashes = sealed ? hashes_of(result.dir) : sealed.error();
@@ -213,45 +262,75 @@ Outcome finish_run_dir(const RunPlan& plan, const RunResult& result, std::vector
   RunSummary summary = summary_of(plan, result);
   summary.hashes = *hashes;
   summary.integrity = Integrity::intact;
-  RunMerger merger(plan.inventory);
-  merger.add({std::move(summary), plan.inventory, plan.scope, result, std::move(assets)}, false);
-  return write_or_remove(fmt::format("{}/{}", result.dir, kReportFile), report_as_html(finished_report(merger)));
+  RunMerger merger(plan.inventory, built_in_terms(plan.inventory), time_of_writing());
+  merger.add(
+      {std::move(summary), plan.inventory, plan.scope, result, std::move(digest.assets), std::move(digest.effort)},
+      false);
+  RunReport report = finished_report(merger, plan.playbook.waivers, plan.inventory);
+  report.hashes = hashes_of_report(*hashes, Agreement().hashes(), headline_of(report));
+  return write_or_remove(fmt::format("{}/{}", result.dir, kReportFile), with_checksum(report_as_html(report)));
 }
 
 Result<RunReport> report_stored_runs(const ReportRequest& request) {
   const auto to_read = runs_to_read(request);
   if (!to_read) return to_read.error();
+  const auto agreement = read_agreement(request);
+  const auto waivers = agreement ? waivers_for(request, *agreement) : agreement.error();
+  if (!waivers) return waivers.error();
   const auto& runs = to_read->newest_first;
   std::unique_ptr<RunMerger> merger;
-  std::string cluster;
+  std::vector<Waiver> newest_waivers;
   PrivateWords words;
+  PrivateWords* const noted = request.redacts ? &words : nullptr;
   for (const RunToRead& each : runs) {
-    auto run = rejudge(each, request.waivers, request.redacts ? &words : nullptr);
+    auto run = rejudge(each, *waivers, noted);
     if (!run) return run.error();
     const Inventory& inventory = run->plan.inventory;
-    if (!merger) cluster = inventory.name;
-    if (inventory.name != cluster)
+    if (!merger) {
+      auto terms =
+          request.terms.empty() ? built_in_terms(inventory) : parse_terms(request.terms, agreement->terms, inventory);
+      if (!terms) return terms.error();
+      merger = std::make_unique<RunMerger>(inventory, std::move(*terms), time_of_writing());
+      newest_waivers = run->plan.playbook.waivers;
+    }
+    if (inventory.name != merger->inventory().name)
       return Error{fmt::format("{} is a run on cluster '{}', but {} is on '{}'", each.dir, inventory.name,
-                               runs.begin()->dir, cluster),
+                               runs.begin()->dir, merger->inventory().name),
                    "All runs in a report must be on the same cluster."};
-    if (!merger) merger = std::make_unique<RunMerger>(inventory);
     if (each.is_compared_with) {
       merger->compare_with(run->taken());
     } else {
       merger->add(run->taken(), &each != &*runs.rbegin());
     }
   }
-  RunReport report = finished_report(*merger);
+  RunReport report = finished_report(*merger, newest_waivers, merger->inventory());
   auto all = report.runs;
   for (const RunToRead& each : to_read->beside) {
-    const auto run = rejudge(each, "", request.redacts ? &words : nullptr);
+    const auto run = rejudge(each, {}, noted);
     if (!run) return run.error();
     add_offline_diagnosis(run->summary, run->result, report);
     all.push_back(run->summary);
   }
-  report.hashes = hashes_over(all);
+  report.hashes = hashes_of_report(hashes_over(all), agreement->hashes(), headline_of(report));
   if (request.redacts) redact_report(words, report);
   return report;
+}
+
+Result<Verification> verify_reports(const ReportRequest& request) {
+  std::vector<std::string> dirs;
+  std::vector<std::string> reports;
+  std::error_code ignored;
+  std::ranges::partition_copy(request.runs, std::back_inserter(reports), std::back_inserter(dirs),
+                              [&](const auto& path) { return std::filesystem::is_regular_file(path, ignored); });
+  if (dirs.empty() && !reports.empty()) dirs = {std::filesystem::absolute(reports.front(), ignored).parent_path()};
+  if (dirs.empty()) return Error{"a run directory is needed", "Add a report's file to check it against its runs."};
+  if (reports.empty() && (!request.terms.empty() || !request.waivers.empty()))
+    return Error{"--verify compares --terms and --waivers with a report, so it needs the report's file"};
+  const auto agreement = read_agreement(request);
+  if (!agreement) return agreement.error();
+  AgreementHashes agreed = agreement->hashes();
+  if (request.terms.empty()) agreed.terms.clear();
+  return verify_runs(dirs, reports, agreed);
 }
 
 }  // namespace starctl

@@ -1,5 +1,7 @@
 #include "playbooks/report/seal.h"
 
+#include <re2/re2.h>
+
 #include <filesystem>
 #include <map>
 #include <set>
@@ -9,11 +11,12 @@
 #include "devices/transport/crypto.h"
 #include "inventory/writer.h"
 #include "playbooks/run_directory.h"
+#include "reports/documents/sections.h"
 
 namespace starctl {
 namespace {
 
-constexpr std::size_t kHashDigits = 64;
+constexpr int kLastFormatWithoutChecksums = 5;  // the release that wrote this run format put none in its reports
 constexpr Bytes kLargestReport{std::uint64_t{2} << 30U};
 
 std::vector<std::string> existing(const std::string& dir, const std::vector<std::string>& names) {
@@ -46,6 +49,55 @@ Result<std::string> hash_of_files(const std::string& dir, const std::vector<std:
   for (auto& path : paths) path = fmt::format("{}/{}", dir, path);
   const auto digest = paths.empty() ? std::string() : sha256_of_files(paths);
   return digest ? Result<std::string>(to_hex(*digest)) : digest.error();
+}
+
+// A host's text may contain the label too, so each place is tried.
+bool has_right_checksum(std::string document) {
+  for (auto at = document.find(kChecksumLabel); at != std::string::npos; at = document.find(kChecksumLabel, at + 1)) {
+    const std::size_t digits = at + kChecksumLabel.size();
+    const std::string stated = document.substr(digits, kHashDigits);
+    document.replace(digits, stated.size(), stated.size(), '0');
+    if (to_hex(sha256(document)) == stated) return true;
+    document.replace(digits, stated.size(), stated);
+  }
+  return false;
+}
+
+std::string headline_hashed_in(const ReportHashes& stated) {
+  std::vector<std::string> headlines;
+  for (const auto& name : all_names<Acceptance>())
+    headlines.emplace_back(headline_of(parse_enum<Acceptance>(name).value_or(Acceptance::incomplete)));
+  for (const auto& name : all_names<VerdictClass>()) headlines.push_back(uppercase(name));
+  const auto found = std::ranges::find(headlines, stated.verdict, [&](const std::string& headline) {
+    return hashes_of_report(stated, {stated.terms, stated.waivers}, headline).verdict;
+  });
+  return found != headlines.end() ? *found : "";
+}
+
+Verification::Document verify_document(const std::string& path, const std::string& text, const RunHashes& runs,
+                                       const AgreementHashes& agreed, bool may_lack_checksum) {
+  using enum Verification::Match;
+  static const RE2 fingerprint("sha256:([0-9a-f]*):([0-9a-f]{64}):([0-9a-f]*)(?::([0-9a-f]*):([0-9a-f]*):([0-9a-f]*))?",
+                               RE2::Latin1);
+  Verification::Document document{path};
+  ReportHashes& stated = document.hashes;
+  if (!RE2::PartialMatch(text, fingerprint, &stated.inventory, &stated.settings, &stated.evidence, &stated.terms,
+                         &stated.waivers, &stated.verdict))
+    return document;
+  const bool has_checksum = !stated.verdict.empty() || contains(text, kChecksumLabel);
+  document.headline = headline_hashed_in(stated);
+  if (fingerprint_of_runs(stated) != fingerprint_of_runs(runs)) {
+    document.match = other_runs;
+  } else if (has_checksum ? document.headline.empty() || !has_right_checksum(text) : !may_lack_checksum) {
+    document.match = edited;
+  } else if (!agreed.terms.empty() && agreed.terms != stated.terms) {
+    document.match = other_terms;
+  } else if (!agreed.waivers.empty() && agreed.waivers != stated.waivers) {
+    document.match = other_waivers;
+  } else {
+    document.match = has_checksum ? whole : runs_only;
+  }
+  return document;
 }
 
 }  // namespace
@@ -107,13 +159,31 @@ RunHashes hashes_over(const std::vector<RunSummary>& runs) {
   return {over(&RunHashes::inventory), over(&RunHashes::settings), over(&RunHashes::evidence)};
 }
 
-Result<Verification> verify_runs(const std::vector<std::string>& dirs, const std::vector<std::string>& reports) {
+ReportHashes hashes_of_report(const RunHashes& runs, const AgreementHashes& agreed, std::string_view headline) {
+  const std::string lines = fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n", runs.inventory, runs.settings, runs.evidence,
+                                        agreed.terms, agreed.waivers, headline);
+  return {runs, agreed.terms, agreed.waivers, to_hex(sha256(lines))};
+}
+
+std::string with_checksum(std::string document) {
+  if (const auto at = document.find(blank_checksum()); at != std::string::npos) {
+    const std::string checksum = to_hex(sha256(document));
+    document.replace(at + kChecksumLabel.size(), kHashDigits, checksum);
+  }
+  return document;
+}
+
+Result<Verification> verify_runs(const std::vector<std::string>& dirs, const std::vector<std::string>& reports,
+                                 const AgreementHashes& agreed) {
+  bool may_lack_checksum = true;
   Verification verification;
   std::vector<RunSummary> runs;
   for (const auto& dir : dirs) {
     const SealCheck seal = check_seal(dir);
     const auto hashes = hashes_of(dir);
     if (!hashes && seal.integrity != Integrity::altered) return hashes.error();
+    if (const auto manifest = read_manifest(dir); manifest && manifest->format > kLastFormatWithoutChecksums)
+      may_lack_checksum = false;
     runs.push_back({.hashes = hashes ? *hashes : RunHashes{}});
     verification.runs.push_back({dir, runs.back().hashes, seal});
   }
@@ -121,7 +191,7 @@ Result<Verification> verify_runs(const std::vector<std::string>& dirs, const std
   for (const auto& path : reports) {
     const auto text = read_file(path, kLargestReport);
     if (!text) return text.error();
-    verification.reports.push_back({path, contains(*text, fingerprint_of(all))});
+    verification.reports.push_back(verify_document(path, *text, all, agreed, may_lack_checksum));
   }
   return verification;
 }

@@ -16,7 +16,18 @@ SealCheck check_seal(const std::string& dir);
 Result<RunHashes> hashes_of(const std::string& dir);
 RunHashes hashes_over(const std::vector<RunSummary>& runs);
 
-// Checks the runs against their seals, and the reports against the runs.
-Result<Verification> verify_runs(const std::vector<std::string>& dirs, const std::vector<std::string>& reports);
+// The hashes of the terms and waivers that a report was given. The second is empty without a file of waivers.
+struct AgreementHashes {
+  std::string terms{};
+  std::string waivers{};
+};
+ReportHashes hashes_of_report(const RunHashes& runs, const AgreementHashes& agreed, std::string_view headline);
+
+// Fills in a rendered report's blank checksum. A format without one is returned as it is.
+std::string with_checksum(std::string document);
+
+// Checks the runs against their seals, and the reports against the runs and against each hash of `agreed` that is set.
+Result<Verification> verify_runs(const std::vector<std::string>& dirs, const std::vector<std::string>& reports,
+                                 const AgreementHashes& agreed);
 
 }  // namespace starctl

@@ -12,6 +12,7 @@
 #include "playbooks/stages/stage_type.h"
 #include "playbooks/stages/storage/stage.h"
 #include "playbooks/stages/sweep/stage.h"
+#include "reports/merge/report_checks.h"
 
 namespace starctl {
 
@@ -33,6 +34,7 @@ std::vector<const CheckSpec*> all_check_specs() {
       if (find_check(check->spec.id) == nullptr) specs.push_back(&check->spec);
     }
   }
+  for (const CheckSpec& spec : report_check_specs()) specs.push_back(&spec);
   return specs;
 }
 

@@ -7,7 +7,7 @@ namespace starctl {
 using StageTypes = std::vector<const StageType*>;
 const StageTypes& all_stage_types();
 
-// Every check that starctl has, with those that stages keep in their own directories.
+// Every check that starctl has, with those that stages keep in their own directories and those of a report.
 std::vector<const CheckSpec*> all_check_specs();
 std::vector<std::string> check_ids();
 

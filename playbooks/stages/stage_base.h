@@ -29,7 +29,13 @@ struct StageBase {
   bool needs_apply() const { return false; }
   // The pass marks that a report shows.
   std::vector<Limit> limits() const { return {}; }
+  // How hard these settings make one of its checks. Only a test that is at least as strong replaces a result.
+  Strength strength(std::string_view /*check*/, const Inventory& /*inventory*/) const { return {}; }
 };
+
+// Parts of the strength of a stage that sends traffic. `usual` stands for an empty list of sizes.
+Strength traffic_strength(DataTransport carrier, const Inventory& inventory);
+Strength size_strength(const std::vector<Bytes>& sizes, Bytes usual);
 
 // For a stage that needs only the hosts' network interfaces.
 struct NetworkStage : StageBase {

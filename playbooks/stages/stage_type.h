@@ -26,6 +26,9 @@ class StageTypeOf : public StageType {
   void plan_capture(const std::any& stage, CapturePlan& plan) const override { own(stage).plan_capture(plan); }
   bool needs_apply(const std::any& stage) const override { return own(stage).needs_apply(); }
   std::vector<Limit> limits(const std::any& stage) const override { return own(stage).limits(); }
+  Strength strength(const std::any& stage, std::string_view check, const Inventory& inventory) const override {
+    return own(stage).strength(check, inventory);
+  }
   bool collect(const std::any& stage, Collection& run) const override { return own(stage).collect(run); }
   void judge(const std::any& stage, Assessment& run) const override {
     const auto view = own(stage).assess(run);

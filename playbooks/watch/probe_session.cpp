@@ -4,7 +4,6 @@
 
 #include "diagnose/probe_rows.h"
 #include "playbooks/judge/digest.h"
-#include "playbooks/report/assets.h"
 #include "playbooks/report/reporting.h"
 #include "playbooks/stages/sweep/stage.h"
 #include "probes/sweep.h"
@@ -111,7 +110,7 @@ Outcome ProbeSession::store(const std::vector<Record>& evidence, const Manifest&
   if (writer->failure()) return *writer->failure();
   RunResult result = judge_run(plan, facts);
   result.dir = dir;
-  return finish_run_dir(plan, result, assets_in(plan, facts), run_as_json(result));
+  return finish_run_dir(plan, result, digest_for_report(plan, facts, result), run_as_json(result));
 }
 
 std::size_t ProbeSession::hosts_connected() const {

@@ -44,9 +44,9 @@ std::string findings_sheet(const RunReport& report) {
 std::string punch_sheet(const RunReport& report) {
   std::string sheet =
       sheet_row({"rack", "where", "label", "check", "status", "expected", "observed", "remedy", "measured", "done"});
-  for (const auto& [rack, finding, where, label] : punch_list(report))
-    sheet += sheet_row({rack, where, label, finding.check, std::string(name_of(finding.status)), finding.expected,
-                        finding.observed, finding.remedy, utc_text(report[finding.run].started), ""});
+  for (const auto& [rack, finding, where, label, remedy] : punch_list(report))
+    sheet += sheet_row({rack, where, label, finding.check, punch_status(finding), finding.expected, finding.observed,
+                        remedy, utc_text(report[finding.run].started), ""});
   return sheet;
 }
 

@@ -45,10 +45,11 @@ std::string report_as_junit(const RunReport& report) {
     all.add(finding.status);
   };
   for (const Finding& finding : report.findings) add(finding, location_of(finding));
-  // No finding covers a job's diagnosis or an untested host. An extra test case keeps them from passing in CI.
+  // No finding covers a job's diagnosis or a term that is not met. An extra test case keeps them from passing in CI.
   const bool is_shown = std::ranges::any_of(
       report.findings, [&](const Finding& each) { return each.status == status_for(report.overall); });
-  if (report.verdict || !is_shown || (report.overall != Overall::pass && !report.gaps.empty()))
+  if (report.verdict || !is_shown ||
+      std::ranges::count(report.term_results, TermState::not_met, &TermResult::state) > 0)
     add({.check = "report", .status = status_for(report.overall), .observed = join(report.reasons, " ")},
         headline_of(report));
   for (const Gap& gap : report.gaps) {
@@ -56,8 +57,8 @@ std::string report_as_junit(const RunReport& report) {
       add({.check = "report", .status = Status::skip, .observed = "skipped with --skip"}, "stage " + gap.stage);
   }
   std::string xml =
-      fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- {} -->\n<testsuites name=\"{}\" {}>\n",
-                  fingerprint_of(report.hashes), markup_text(title_of(report)), junit_counts(all));
+      fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<!-- {} {} -->\n<testsuites name=\"{}\" {}>\n",
+                  fingerprint_of(report.hashes), blank_checksum(), markup_text(title_of(report)), junit_counts(all));
   for (const auto& [name, suite] : suites)
     xml += fmt::format("  <testsuite name=\"{}\" {}>\n{}  </testsuite>\n", markup_text(name),
                        junit_counts(suite.counts), suite.cases);

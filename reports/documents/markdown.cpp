@@ -1,4 +1,5 @@
 #include "core/escape.h"
+#include "reports/documents/customer_text.h"
 #include "reports/documents/documents.h"
 #include "reports/documents/sections.h"
 
@@ -22,14 +23,26 @@ std::string markdown_list(const std::vector<std::string>& lines) {
   return text;
 }
 
+std::string markdown_sections(const std::vector<TitledLines>& sections) {
+  std::string text;
+  for (const auto& [title, lines] : sections) {
+    if (!lines.empty()) text += fmt::format("\n## {}\n\n{}", markdown_text(title), markdown_list(lines));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string report_as_markdown(const RunReport& report) {
   std::string text = fmt::format("# {}\n\n**{}** ({})\n\n{}", markdown_text(title_of(report)), headline_of(report),
                                  markdown_text(scope_text(report)), markdown_list(report.reasons));
-  if (!report.verdict) text += markdown_table("Tested", stage_rows(report));
-  for (const auto& [title, lines] : report.verdict ? diagnosis_sections(*report.verdict) : exceptions_of(report)) {
-    if (!lines.empty()) text += fmt::format("\n## {}\n\n{}", markdown_text(title), markdown_list(lines));
+  if (report.verdict) {
+    text += markdown_sections(diagnosis_sections(*report.verdict));
+  } else {
+    text += markdown_table("Contract", named_rows("Item", contract_of(report))) +
+            markdown_sections({delivered_section(report)}) + markdown_table("Terms", term_rows(report)) +
+            markdown_sections(customer_sections(report)) + markdown_table("Tested", stage_rows(report)) +
+            markdown_sections({completion_section(report)}) + markdown_sections(exceptions_of(report));
   }
   if (report.comparison)
     text += fmt::format("\n{}\n{}", comparison_text(*report.comparison),
@@ -39,9 +52,9 @@ std::string report_as_markdown(const RunReport& report) {
             markdown_table("Assets", asset_count_rows(report)) +
             markdown_table("Limits", named_rows("Limit", limits_of(report)));
   }
-  return fmt::format("{}{}{}\n<!-- {} -->\n", text, markdown_table("Runs", run_rows(report)),
+  return fmt::format("{}{}{}\n<!-- {} {} -->\n", text, markdown_table("Runs", run_rows(report)),
                      markdown_table("Provenance", named_rows("Item", provenance_of(report))),
-                     fingerprint_of(report.hashes));
+                     fingerprint_of(report.hashes), blank_checksum());
 }
 
 }  // namespace starctl

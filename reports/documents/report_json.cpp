@@ -16,6 +16,38 @@ Json hashes_json(const RunHashes& hashes) {
           {"evidence", or_null(hashes.evidence)}};
 }
 
+Json hashes_json(const ReportHashes& hashes) {
+  Json json = hashes_json(static_cast<const RunHashes&>(hashes));
+  json.update(
+      {{"terms", or_null(hashes.terms)}, {"waivers", or_null(hashes.waivers)}, {"verdict", or_null(hashes.verdict)}});
+  return json;
+}
+
+Json terms_json(const RunReport& report) {
+  const Contract& contract = report.terms.contract;
+  return {{"built_in", report.terms.is_built_in},
+          {"customer", or_null(contract.customer)},
+          {"supplier", or_null(contract.supplier)},
+          {"site", or_null(contract.site)},
+          {"contract", or_null(contract.reference)},
+          {"results", list_of(report.term_results, [](const TermResult& term) {
+             return Json{{"id", term.id},
+                         {"title", term.title},
+                         {"required", term.required},
+                         {"measured", term.measured},
+                         {"state", name_of(term.state)},
+                         {"remedy", or_null(term.remedy)}};
+           })}};
+}
+
+Json exchange_json(const Inventory& plan, const Exchange& exchange) {
+  return {{"device", plan[exchange.device].name},
+          {"kind", name_of(exchange.kind)},
+          {"component", or_null(exchange.component)},
+          {"old_serial", or_null(exchange.old_serial)},
+          {"new_serial", exchange.new_serial}};
+}
+
 Json run_summary_json(const RunSummary& run) {
   return {{"folder", run.dir},
           {"command", run.command},
@@ -74,6 +106,7 @@ std::string report_as_json(const RunReport& report) {
                {"redacted", report.is_redacted},
                {"hashes", hashes_json(report.hashes)},
                {"fingerprint", fingerprint_of(report.hashes)},
+               {"checksum", blank_checksum()},
                {"runs", list_of(report.runs, run_summary_json)}});
   if (report.verdict) json["verdict"] = verdict_json(*report.verdict);
   json["stages"] = list_of(stage_tallies(report), [](const StageTally& tally) {
@@ -83,6 +116,11 @@ std::string report_as_json(const RunReport& report) {
     return stage;
   });
   json["never_tested"] = list_of(report.gaps, [&](const Gap& gap) { return gap_json(plan, gap); });
+  if (!report.verdict) json["terms"] = terms_json(report);
+  json["not_tested"] = list_of(report.omissions, [](const Omission& each) {
+    return Json{{"what", each.what}, {"why", each.why}};
+  });
+  json["exchanged"] = list_of(report.exchanges, [&](const Exchange& each) { return exchange_json(plan, each); });
   if (report.comparison) json["comparison"] = comparison_json(*report.comparison);
   std::string text = dump(json);
   text.resize(text.rfind("\n}"));
@@ -92,12 +130,14 @@ std::string report_as_json(const RunReport& report) {
                 {"model", or_null(asset.model)},      {"serial", or_null(asset.serial)},
                 {"firmware", or_null(asset.firmware)}};
   });
-  append_list(text, "findings", report.findings, [&](const DatedFinding& finding) {
+  const auto dated_json = [&](const DatedFinding& finding) {
     Json dated = finding_json(finding);
     dated["run"] = index_of(finding.run);
     dated["age_seconds"] = report.age_of(finding.run).count();
     return dated;
-  });
+  };
+  append_list(text, "repaired", report.repaired, dated_json);
+  append_list(text, "findings", report.findings, dated_json);
   text += "\n}\n";
   return text;
 }
@@ -110,7 +150,11 @@ std::string verification_as_json(const Verification& verification) {
                 {"hashes", hashes_json(run.hashes)}};
   });
   const Json reports = list_of(verification.reports, [](const Verification::Document& file) {
-    return Json{{"path", file.path}, {"matches", file.matches}};
+    return Json{{"path", file.path},
+                {"matches", file.matches()},
+                {"match", name_of(file.match)},
+                {"verdict", or_null(file.headline)},
+                {"hashes", hashes_json(file.hashes)}};
   });
   return document_text(verification.overall(),
                        {{"hashes", hashes_json(verification.hashes)}, {"runs", runs}, {"reports", reports}});

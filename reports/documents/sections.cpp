@@ -6,6 +6,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "core/dates.h"
 #include "core/host_set.h"
 #include "core/text.h"
 #include "reports/merge/judged_run.h"
@@ -30,13 +31,6 @@ std::vector<std::string> never_tested(const RunReport& report) {
     lines.push_back(
         fmt::format("{}{}: {}", stages.size() == 1 ? "Stage " : "Stages ", join(stages, ", "), join(what, "; ")));
   }
-  std::map<std::string_view, std::vector<std::string>> absent;
-  for (const Device& device : inventory.devices()) {
-    if (device.is_planned() || device.os == Os::none)
-      absent[device.is_planned() ? "Planned only, so not part of this report" : "Never contacted (os: none)"].push_back(
-          device.name);
-  }
-  for (const auto& [why, devices] : absent) lines.push_back(fmt::format("{}: {}", why, fold_host_set(devices)));
   return lines;
 }
 
@@ -58,20 +52,11 @@ std::vector<std::string> skipped_checks(const RunReport& report) {
   return lines;
 }
 
-std::vector<std::string> waived_findings(const RunReport& report) {
-  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, std::set<std::string>> devices;
-  for (const Finding& finding : report.findings) {
-    if (finding.waived)
-      devices[{finding.check, finding.waived->reason, finding.waived->expires}].insert(finding.device);
-  }
-  const std::string today = utc_text(report.written).substr(0, 10);
-  std::vector<std::string> lines;
-  for (const auto& [waiver, names] : devices) {
-    const auto& [check, reason, expires] = waiver;
-    lines.push_back(fmt::format("{}, until {}{}: {} (on {})", check, expires, expires < today ? " (since expired)" : "",
-                                reason, fold_host_set({names.begin(), names.end()})));
-  }
-  return lines;
+std::string punch_remedy(const Finding& finding, const RunReport& report) {
+  std::string remedy = finding.remedy;
+  if (!finding.is_located && finding.suspects.empty())
+    remedy = "The fault may be in another part, so test before you replace anything. " + remedy;
+  return finding.waived ? fmt::format("{} {}", waiver_text(*finding.waived, report), remedy) : remedy;
 }
 
 std::string selection_text(const Selection& selection) {
@@ -102,12 +87,39 @@ std::string first_few(std::vector<std::string> items, std::size_t most) {
   return join(items, ", ") + (more > 0 ? fmt::format(" and {} more", with_separators(more)) : "");
 }
 
+std::string_view headline_of(Acceptance acceptance) {
+  if (acceptance == Acceptance::accepted) return "ACCEPTED";
+  if (acceptance == Acceptance::conditional) return "ACCEPTED WITH CONDITIONS";
+  return acceptance == Acceptance::rejected ? "REJECTED" : "INCOMPLETE";
+}
+
 std::string headline_of(const RunReport& report) {
-  return uppercase(report.verdict ? name_of(report.verdict->kind) : name_of(report.acceptance));
+  return report.verdict ? uppercase(name_of(report.verdict->kind)) : std::string(headline_of(report.acceptance));
 }
 
 Status headline_status(const RunReport& report) {
-  return !report.verdict && report.acceptance == Acceptance::incomplete ? Status::error : status_for(report.overall);
+  if (report.verdict) return status_for(report.overall);
+  if (report.acceptance == Acceptance::conditional) return Status::warn;
+  return report.acceptance == Acceptance::incomplete ? Status::error : status_for(report.overall);
+}
+
+std::string asset_noun(AssetKind kind, std::size_t count) {
+  if (kind == AssetKind::network_switch) return count == 1 ? "switch" : "switches";
+  std::string noun(name_of(kind));
+  if (kind == AssetKind::gpu) noun = "GPU";
+  if (kind == AssetKind::nic) noun = "network adapter";
+  return count == 1 ? noun : noun + "s";
+}
+
+bool is_expired(const Waived& waiver, const RunReport& report) {
+  const auto last_day = parse_date(waiver.expires);
+  return last_day && *last_day < std::chrono::floor<std::chrono::days>(report.written);
+}
+
+std::string waiver_text(const Waived& waiver, const RunReport& report) {
+  return fmt::format("Waived until {}{}{}: {}{}", waiver.expires, is_expired(waiver, report) ? " (since expired)" : "",
+                     waiver.approver.empty() ? "" : " by " + waiver.approver, waiver.reason,
+                     waiver.reason.ends_with('.') ? "" : ".");
 }
 
 std::string title_of(const RunReport& report) {
@@ -154,9 +166,18 @@ std::vector<StageTally> stage_tallies(const RunReport& report) {
   return tallies;
 }
 
+TitledLines completion_section(const RunReport& report) {
+  TitledLines section{"To meet the terms", {}};
+  for (const TermResult& term : report.term_results) {
+    if (!term.remedy.empty()) section.lines.push_back(fmt::format("{}: {}", term.title, term.remedy));
+  }
+  return section;
+}
+
 std::vector<TitledLines> exceptions_of(const RunReport& report) {
-  return {
-      {"Never tested", never_tested(report)}, {"Skipped", skipped_checks(report)}, {"Waived", waived_findings(report)}};
+  std::vector<TitledLines> sections = {{"Never tested", never_tested(report)}, {"Skipped", skipped_checks(report)}};
+  std::erase_if(sections, [](const TitledLines& section) { return section.lines.empty(); });
+  return sections;
 }
 
 TitledLines evidence_against(const Culprit& culprit, const Verdict& verdict) {
@@ -213,7 +234,10 @@ std::vector<Limit> provenance_of(const RunReport& report) {
                                                        report.starctl_version, utc_text(report.written))},
                               {"Inventory SHA-256", report.hashes.inventory},
                               {"Settings SHA-256", report.hashes.settings},
-                              {"Evidence SHA-256", report.hashes.evidence}};
+                              {"Evidence SHA-256", report.hashes.evidence},
+                              {"Terms SHA-256", report.hashes.terms},
+                              {"Waivers SHA-256", report.hashes.waivers},
+                              {"Verdict SHA-256", report.hashes.verdict}};
   std::erase_if(lines, [](const Limit& line) { return line.value.empty(); });
   return lines;
 }
@@ -243,23 +267,29 @@ std::string trend_text(const FindingChange& change) {
 std::vector<PunchItem> punch_list(const RunReport& report) {
   std::map<std::pair<std::string, RunIndex>, std::vector<Finding>> groups;
   for (const DatedFinding& finding : report.findings) {
-    if (finding.status >= Status::error)
+    if (finding.status >= Status::error || finding.waived)
       groups[{rack_of(report.inventory, finding), finding.run}].push_back(static_cast<const Finding&>(finding));
   }
   std::vector<PunchItem> items;
   for (const auto& [group, findings] : groups) {
     for (const auto& [first, where, count] : fold_findings(findings)) {
-      const auto port = site_of(report.inventory, *first).port;
+      const bool is_ambiguous = !first->suspects.empty();
+      const auto port = count == 1 && !is_ambiguous ? site_of(report.inventory, *first).port : std::nullopt;
       items.push_back({group.first,
                        {*first, group.second},
-                       where,
-                       port && count == 1 ? report.inventory[cable_of(*port)].label : ""});
+                       is_ambiguous ? join(first->suspects, " or ") : where,
+                       port ? report.inventory[cable_of(*port)].label : "",
+                       punch_remedy(*first, report)});
     }
   }
   std::ranges::stable_sort(items, [](const PunchItem& a, const PunchItem& b) {
     return a.rack == b.rack ? a.finding.status > b.finding.status : natural_less(a.rack, b.rack);
   });
   return items;
+}
+
+std::string punch_status(const Finding& finding) {
+  return std::string(finding.waived ? kWaivedStatus : name_of(finding.status));
 }
 
 TextRows stage_rows(const RunReport& report) {
@@ -285,22 +315,21 @@ TextRows run_rows(const RunReport& report) {
 
 TextRows punch_rows(const RunReport& report) {
   TextRows rows = {{"Rack", kStatusHeading, "Check", "Where", "Observed", "Expected", "Remedy", "Age"}};
-  for (const auto& [rack, finding, where, label] : punch_list(report))
-    rows.push_back({rack.empty() ? "-" : rack, std::string(name_of(finding.status)), finding.check,
+  for (const auto& [rack, finding, where, label, remedy] : punch_list(report))
+    rows.push_back({rack.empty() ? "-" : rack, punch_status(finding), finding.check,
                     label.empty() ? where : fmt::format("{} (labelled {})", where, label), finding.observed,
-                    finding.expected, finding.remedy, age_text(report.age_of(finding.run))});
+                    finding.expected, remedy, age_text(report.age_of(finding.run))});
   return rows;
 }
 
 TextRows warning_rows(const RunReport& report) {
   std::vector<Finding> warnings;
   for (const Finding& finding : report.findings) {
-    if (finding.status == Status::warn) warnings.push_back(finding);
+    if (finding.status == Status::warn && !finding.waived) warnings.push_back(finding);
   }
   TextRows rows = {{"Check", "Where", "Observed", "Expected"}};
   for (const auto& [finding, where, count] : fold_findings(warnings))
-    rows.push_back(
-        {finding->check, where, finding->observed + (finding->waived ? " (waived)" : ""), finding->expected});
+    rows.push_back({finding->check, where, finding->observed, finding->expected});
   return rows;
 }
 

@@ -17,6 +17,10 @@ std::string first_few(std::vector<std::string> items, std::size_t most);  // a, 
 // Returns the acceptance, such as ACCEPTED, or the class of a diagnosis.
 std::string headline_of(const RunReport& report);
 Status headline_status(const RunReport& report);
+std::string_view headline_of(Acceptance acceptance);
+std::string asset_noun(AssetKind kind, std::size_t count);
+bool is_expired(const Waived& waiver, const RunReport& report);  // on the day of the report
+std::string waiver_text(const Waived& waiver, const RunReport& report);
 std::string title_of(const RunReport& report);
 std::string scope_text(const RunReport& report);  // 16 hosts, 8 switches and 48 cables; 2 runs from ...
 std::string rack_of(const Inventory& inventory, const Finding& finding);
@@ -32,7 +36,8 @@ struct TitledLines {
   std::string title;
   std::vector<std::string> lines;
 };
-// Returns the sections "Never tested", "Skipped" and "Waived".
+TitledLines completion_section(const RunReport& report);  // what the operator must still run
+// Returns the sections "Never tested" and "Skipped", unless they are empty.
 std::vector<TitledLines> exceptions_of(const RunReport& report);
 // Returns the sections of a diagnosis: its culprits, what it ruled out, and what to do.
 std::vector<TitledLines> diagnosis_sections(const Verdict& verdict);
@@ -46,14 +51,18 @@ std::vector<Limit> provenance_of(const RunReport& report);  // versions and hash
 std::string comparison_text(const Comparison& comparison);
 std::string trend_text(const FindingChange& change);  // fixed; was fail
 
-// An entry of the punch list, which has the failures and errors to fix. Identical ones in a rack share an entry.
+// An entry of the punch list, which has the failures and errors to fix, waived or not. Identical ones in a rack share
+// an entry.
 struct PunchItem {
   std::string rack;
   DatedFinding finding;
   std::string where;
   std::string label;  // of its cable
+  std::string remedy;
 };
 std::vector<PunchItem> punch_list(const RunReport& report);
+constexpr std::string_view kWaivedStatus = "waived";
+std::string punch_status(const Finding& finding);
 
 TextRows stage_rows(const RunReport& report);
 TextRows run_rows(const RunReport& report);

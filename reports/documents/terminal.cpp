@@ -1,4 +1,5 @@
 #include "core/escape.h"
+#include "reports/documents/customer_text.h"
 #include "reports/documents/documents.h"
 #include "reports/documents/sections.h"
 
@@ -9,11 +10,42 @@ constexpr std::size_t kMostLinesOnAScreen = 12;
 
 std::vector<std::string> punch_lines(const RunReport& report) {
   std::vector<std::string> lines;
-  for (const auto& [rack, finding, where, label] : punch_list(report))
+  for (const auto& [rack, finding, where, label, remedy] : punch_list(report))
     lines.push_back(fmt::format("{}{} {} {}: {} ({} old)", rack.empty() ? "" : rack + ": ",
-                                uppercase(name_of(finding.status)), finding.check, where, finding.observed,
+                                uppercase(punch_status(finding)), finding.check, where, finding.observed,
                                 age_text(report.age_of(finding.run))));
   return lines;
+}
+
+// The punch list has the open faults and conditions, with the ids that the operator needs.
+std::vector<TitledLines> screen_sections(const RunReport& report, const TextStyle& style) {
+  std::vector<TitledLines> sections = {omitted_section(report),
+                                       repaired_section(report),
+                                       {"Punch list", punch_lines(report)},
+                                       completion_section(report)};
+  if (style.verbose) std::ranges::move(exceptions_of(report), std::back_inserter(sections));
+  return sections;
+}
+
+std::string match_text(const Verification::Document& report) {
+  using enum Verification::Match;
+  switch (report.match) {
+    case whole:
+      return fmt::format("its text is unchanged, and its hashes are those of the verdict {}", report.headline);
+    case runs_only:
+      return "an earlier release wrote it, so its hashes cover the runs but not its own text";
+    case no_hashes:
+      return "it has no hashes: it is a CSV list, or not a report";
+    case other_runs:
+      return "this report was made from other runs, or the runs have changed since";
+    case other_terms:
+      return "this report was made with other terms";
+    case other_waivers:
+      return "this report was made with other waivers";
+    case edited:
+      break;
+  }
+  return "this report was edited after it was written";
 }
 
 }  // namespace
@@ -24,10 +56,11 @@ std::string report_as_text(const RunReport& report, const TextStyle& style) {
                   printable(report.inventory.name), report.inventory.name.empty() ? "" : ": ", scope_text(report));
   for (const auto& reason : report.reasons) text += fmt::format("  {}\n", printable(reason));
   if (style.quiet) return text;
-  if (!report.verdict) text += "\n" + aligned(stage_rows(report));
-  for (const auto& [title, lines] : report.verdict ? diagnosis_sections(*report.verdict) : exceptions_of(report))
+  if (!report.verdict)
+    text += "\n" + aligned(term_rows(report)) + (style.verbose ? "\n" + aligned(stage_rows(report)) : "");
+  for (const auto& [title, lines] :
+       report.verdict ? diagnosis_sections(*report.verdict) : screen_sections(report, style))
     text += titled_lines(title, lines, style, kMostLinesOnAScreen);
-  if (!report.verdict) text += titled_lines("Punch list", punch_lines(report), style, kMostLinesOnAScreen);
   if (!report.comparison) return text;
   text += fmt::format("\n{}\n", comparison_text(*report.comparison));
   for (const auto& [trend, title] :
@@ -51,15 +84,18 @@ std::string verification_as_text(const Verification& verification, const TextSty
     text += fmt::format("{}  {}\n", style.as(status, uppercase(name_of(seal.integrity))), printable(dir));
     for (const auto& problem : seal.problems) text += fmt::format("  {}\n", printable(problem));
   }
-  for (const auto& [path, matches] : verification.reports)
-    text += fmt::format("{}  {}{}", matches ? style.as(Status::pass, "MATCHES") : style.as(Status::fail, "DIFFERS"),
-                        printable(path),
-                        matches ? "\n" : "\n  this report was made from other runs, or the runs have changed since\n");
+  for (const auto& report : verification.reports)
+    text += fmt::format("{}  {}\n  {}\n",
+                        report.matches() ? style.as(Status::pass, "MATCHES") : style.as(Status::fail, "DIFFERS"),
+                        printable(report.path), match_text(report));
   const RunHashes& all = verification.hashes;
-  return fmt::format("{}\nThe first page of their report must show these hashes:\n{}", text,
-                     aligned({{"Inventory", all.inventory.empty() ? "none" : all.inventory},
-                              {"Settings", all.settings},
-                              {"Evidence", all.evidence}}));
+  TextRows hashes = {{"Inventory", all.inventory.empty() ? "none" : all.inventory},
+                     {"Settings", all.settings},
+                     {"Evidence", all.evidence}};
+  if (const auto& reports = verification.reports;
+      !reports.empty() && reports.front().match == Verification::Match::whole)
+    hashes.push_back({"Verdict", reports.front().hashes.verdict});
+  return fmt::format("{}\nThe first page of their report must show these hashes:\n{}", text, aligned(hashes));
 }
 
 }  // namespace starctl

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/text.h"
+#include "reports/documents/customer_text.h"
 #include "reports/documents/sections.h"
 #include "reports/merge/judged_run.h"
 
@@ -11,9 +12,8 @@ namespace starctl {
 namespace {
 
 constexpr std::size_t kMostChecksNamed = 4;
-constexpr std::size_t kMostHostsNamed = 8;
 
-// Returns a text such as "3 findings on 2 devices (gpu.xid, link.ber)", if any finding has that status.
+// Returns a text such as "3 findings on 2 devices (PCIe link, BMC fans)", if any finding has that status.
 std::optional<std::string> summarise_findings(const RunReport& report, Status status) {
   std::size_t count = 0;
   std::set<std::string_view> devices;
@@ -24,22 +24,22 @@ std::optional<std::string> summarise_findings(const RunReport& report, Status st
     devices.insert(finding.device);
     checks.insert(finding.check);
   }
+  std::vector<std::string> topics;
+  std::ranges::transform(checks, std::back_inserter(topics), topic_of);
   if (count == 0) return std::nullopt;
   return fmt::format("{} on {} ({})", counted(count, "finding"), counted(devices.size(), "device"),
-                     first_few({checks.begin(), checks.end()}, kMostChecksNamed));
+                     first_few(topics, kMostChecksNamed));
 }
 
-std::string acceptance_sentence(const RunReport& report) {
+std::string acceptance_sentence(const RunReport& report, std::size_t waived) {
   StatusCounts counts;
   for (const Finding& finding : report.findings) counts.add(finding.status);
-  const auto waived =
-      std::ranges::count_if(report.findings, [](const Finding& each) { return each.waived.has_value(); });
-  std::string text = fmt::format("All {} checks passed.", with_separators(counts[Status::pass]));
-  if (counts[Status::skip] > 0)
-    text += " " + counted(counts[Status::skip], "other check was skipped.", "other checks were skipped.");
-  if (counts[Status::warn] > 0)
-    text = fmt::format("No check failed{}: {}.", waived > 0 ? " without a waiver" : "", describe(counts));
-  return text + " No host or cable missed a stage that ran.";
+  const std::string passed = counted(counts[Status::pass], "check") + " passed";
+  const std::size_t warnings = counts[Status::warn] - waived;
+  const std::string more = warnings > 0 ? ", with " + counted(warnings, "warning") : "";
+  if (waived > 0)
+    return fmt::format("The terms are met, except for {}. {}{}.", counted(waived, "waived finding"), passed, more);
+  return fmt::format("Every term is met. {}{}{}.", warnings > 0 ? "" : "All ", passed, more);
 }
 
 std::optional<std::string> why_untrusted(const RunSummary& run) {
@@ -56,17 +56,19 @@ std::vector<std::string> incomplete_reasons(const RunReport& report) {
   std::vector<std::string> reasons;
   if (const auto errors = summarise_findings(report, Status::error))
     reasons.push_back(fmt::format("Could not be determined: {}.", *errors));
-  std::set<DeviceId> hosts;
-  std::set<CableId> cables;
-  for (const Gap& gap : report.gaps) {
-    if (gap.was_skipped) continue;
-    hosts.insert(gap.hosts.begin(), gap.hosts.end());
-    cables.insert(gap.cables.begin(), gap.cables.end());
+  std::vector<std::string> unmet;
+  for (const TermResult& term : report.term_results) {
+    if (term.state == TermState::not_met) unmet.push_back(term.title);
   }
-  if (!hosts.empty() || !cables.empty())
-    reasons.push_back(fmt::format(
-        "Not tested in every stage: {}{}{}.", hosts.empty() ? "" : counted(hosts.size(), "host"),
-        hosts.empty() || cables.empty() ? "" : " and ", cables.empty() ? "" : counted(cables.size(), "cable")));
+  if (!unmet.empty())
+    reasons.push_back(fmt::format("{} of {} not met: {}.", unmet.size(), counted(report.term_results.size(), "term"),
+                                  first_few(unmet, kMostChecksNamed)));
+  const auto has_expired = [&](const Finding& finding) {
+    return finding.waived && is_expired(*finding.waived, report);
+  };
+  if (const auto expired = std::ranges::count_if(report.findings, has_expired); expired > 0)
+    reasons.push_back(fmt::format("The waiver of {} has expired since the test.",
+                                  counted(static_cast<std::size_t>(expired), "finding")));
   const auto& runs = report.runs;
   const auto lacks_original = [&](const RunSummary& repeat) {
     return repeat.is_repeat && std::ranges::none_of(runs, [&](const RunSummary& run) {
@@ -81,22 +83,6 @@ std::vector<std::string> incomplete_reasons(const RunReport& report) {
   return reasons;
 }
 
-// Returns the reasons why the cluster cannot be accepted even if every test passed.
-std::vector<std::string> unaccepted_reasons(const RunReport& report) {
-  std::vector<std::string> reasons;
-  if (report.hosts_without_acceptance > 0)
-    reasons.push_back(
-        fmt::format("No acceptance run checked {} against a profile. Run `starctl validate` with profiles and a "
-                    "playbook that requires them.",
-                    counted(report.hosts_without_acceptance, "host")));
-  std::vector<std::string> skipped;
-  for (const Gap& gap : report.gaps) {
-    if (gap.was_skipped) skipped.push_back(gap.stage);
-  }
-  if (!skipped.empty()) reasons.push_back(fmt::format("Skipped with --skip: {}.", join(skipped, ", ")));
-  return reasons;
-}
-
 // Returns notes for those who sign the report. They do not affect the result.
 std::vector<std::string> caveats(const RunReport& report) {
   std::vector<std::string> notes;
@@ -105,16 +91,6 @@ std::vector<std::string> caveats(const RunReport& report) {
   if (report.retired_findings > 0)
     notes.push_back(fmt::format("Ignored: {} on parts that are no longer in the plan.",
                                 counted(report.retired_findings, "failure or error", "failures or errors")));
-  if (!report.replaced_hosts.empty())
-    notes.push_back(fmt::format("These hosts have a new serial number, so their earlier passes do not count: {}.",
-                                first_few(report.inventory.names_of(report.replaced_hosts), kMostHostsNamed)));
-  std::set<std::string> unapplied;
-  for (const Finding& finding : report.findings) {
-    if (waits_for_apply(finding)) unapplied.insert(finding.check);
-  }
-  if (!unapplied.empty())
-    notes.push_back(fmt::format("Not run, because --apply was not given: {}.",
-                                first_few({unapplied.begin(), unapplied.end()}, kMostChecksNamed)));
   std::map<std::string_view, std::set<std::set<std::string_view>>> choices;
   for (const RunSummary& run : report.runs) {
     std::map<std::string_view, std::set<std::string_view>> values;
@@ -128,7 +104,7 @@ std::vector<std::string> caveats(const RunReport& report) {
   if (!differing.empty())
     notes.push_back(fmt::format("The runs used different limits: {}.", first_few(differing, kMostChecksNamed)));
   if (report.comparison && report.comparison->old.integrity == Integrity::altered)
-    notes.emplace_back("The run given to --compare was changed after it ended.");
+    notes.emplace_back("The run that this report is compared with was changed after it ended.");
   std::size_t largest = 0;
   for (const BusCurve& curve : report.figures.curves) largest = std::max(largest, curve.hosts);
   const auto hosts = static_cast<std::size_t>(std::ranges::count_if(
@@ -155,19 +131,21 @@ void decide_acceptance(RunReport& report) {
   const bool has_checked_something = std::ranges::any_of(report.findings, [](const Finding& each) {
     return each.spec->needs != Needs::whole_run && (each.status == Status::pass || each.status == Status::warn);
   });
-  if (objections.empty() && (!has_checked_something || (report.runs.size() == 1 && newest != Overall::pass && !failed)))
-    objections.emplace_back(newest == Overall::refused ? "A guard refused a test." : "Nothing was measured.");
-  report.overall = objections.empty() ? Overall::pass : Overall::incomplete;
-  for (auto& reason : unaccepted_reasons(report)) objections.push_back(std::move(reason));
-  report.acceptance = objections.empty() ? Acceptance::accepted : Acceptance::incomplete;
+  if (!has_checked_something) objections.emplace_back("Nothing was measured.");
+  if (report.runs.size() == 1 && newest == Overall::refused) objections.emplace_back("A safety check refused a test.");
+  const auto waived = static_cast<std::size_t>(
+      std::ranges::count_if(report.findings, [](const Finding& each) { return each.waived.has_value(); }));
   if (failed) {
     report.overall = Overall::fail;
     report.acceptance = Acceptance::rejected;
     report.reasons = {fmt::format("Failed: {}.", *failed)};
   } else if (objections.empty()) {
-    report.reasons = {acceptance_sentence(report)};
-  } else if (report.overall == Overall::pass) {
-    report.reasons = {"No check failed, but these runs are not a complete acceptance test."};
+    report.overall = Overall::pass;
+    report.acceptance = waived > 0 ? Acceptance::conditional : Acceptance::accepted;
+    report.reasons = {acceptance_sentence(report, waived)};
+  } else {
+    report.overall = Overall::incomplete;
+    report.acceptance = Acceptance::incomplete;
   }
   for (const auto& more : {objections, caveats(report)})
     report.reasons.insert(report.reasons.end(), more.begin(), more.end());
@@ -182,7 +160,7 @@ void add_offline_diagnosis(const RunSummary& run, const RunResult& diagnosis, Ru
                   is_altered ? ", changed after it ended" : "", run.is_misdated ? ", which is dated in the future" : "",
                   diagnosis.verdict.value_or(Verdict{}).summary);
   if (own == Overall::pass) return report.reasons.push_back(reason);
-  if (report.acceptance == Acceptance::accepted) report.acceptance = Acceptance::incomplete;
+  if (report.acceptance != Acceptance::rejected) report.acceptance = Acceptance::incomplete;
   if (report.overall == Overall::pass && !report.verdict) report.reasons.front() = "The other runs passed.";
   report.reasons.insert(report.reasons.begin() + 1, reason);
   if (report.overall != Overall::fail) report.overall = own;

@@ -2,118 +2,252 @@
 
 #include <algorithm>
 
+#include "core/text.h"
+
 namespace starctl {
 namespace {
 
-void combine(std::vector<bool>& into, const std::vector<bool>& more, const auto& how) {
-  into.resize(more.size());
-  std::transform(into.begin(), into.end(), more.begin(), into.begin(), how);
+// A sweep crosses only the inter-switch links between its hosts, although its selection may include more.
+std::vector<bool> cables_in_reach(const StageResult& stage, const JudgedRun& run) {
+  const bool is_partial_sweep =
+      std::ranges::count(stage.checks, "fabric.coverage") > 0 && !run.summary.selection.is_everything();
+  std::vector<bool> cables(run.inventory.cables().size());
+  for (std::size_t i = 0; i < cables.size(); ++i)
+    cables[i] = run.scope.has(id_at<CableId>(i)) && !(is_partial_sweep && run.inventory.is_uplink(id_at<CableId>(i)));
+  for (const Finding& finding : run.result.findings) {
+    if (!is_partial_sweep) break;
+    const auto port = finding.check == "fabric.coverage" ? site_of(run.inventory, finding).port : std::nullopt;
+    if (port && finding.status != Status::skip) cables[index_of(cable_of(*port))] = true;
+  }
+  return cables;
+}
+
+// A load test counts only where it measured something. In a run on part of the cluster, that must be its essential
+// check, which is skipped on a host that was selected without a partner.
+std::vector<bool> hosts_with_a_result(const StageResult& stage, const JudgedRun& run) {
+  const std::set<std::string_view> checks(stage.checks.begin(), stage.checks.end());
+  std::vector<bool> measured(run.inventory.devices().size());
+  std::vector<bool> was_alone(measured.size());
+  std::vector<bool> has_essential_result(measured.size());
+  for (const Finding& finding : run.result.findings) {
+    if (!checks.contains(finding.check)) continue;
+    for (const auto* name : {&finding.device, &finding.peer_device}) {
+      const auto device = run.inventory.find_device(*name);
+      if (!device) continue;
+      if (is_conclusive(finding)) measured[index_of(*device)] = true;
+      if (finding.spec->is_essential)
+        (finding.status == Status::skip ? was_alone : has_essential_result)[index_of(*device)] = true;
+    }
+  }
+  for (std::size_t i = 0; i < measured.size() && !run.summary.selection.is_everything(); ++i)
+    measured[i] = measured[i] && (has_essential_result[i] || !was_alone[i]);
+  return measured;
+}
+
+bool is_long_enough(Millis length, Millis least, std::string& weakness) {
+  if (length > Millis() && length < least && weakness.empty())
+    weakness = fmt::format("its length was {} instead of {}", length_text(length), length_text(least));
+  return length > Millis() && length >= least;
+}
+
+template <class Id>
+void keep_shortest(const std::map<Id, Millis>& lengths, Id part, std::optional<Millis>& shortest) {
+  if (const auto own = lengths.find(part); own != lengths.end())
+    shortest = std::min(shortest.value_or(own->second), own->second);
 }
 
 }  // namespace
 
-StageCoverage::KnownStage& StageCoverage::stage_named(const std::string& name) {
-  const auto found = std::ranges::find(stages_, name, &KnownStage::name);
-  return found != stages_.end() ? *found : stages_.emplace_back(KnownStage{{name}});
+bool StageCoverage::counts_on(DeviceId host, const std::string& check, const JudgedRun& run,
+                              std::string& weakness) const {
+  if (check == kSoakCheck) {
+    const auto soak = run.effort.soaks.find(host);
+    return soak != run.effort.soaks.end() && is_long_enough(soak->second, terms_.min_soak, weakness);
+  }
+  const StageTerms* stage = terms_.stage_with(check);
+  if (stage == nullptr || !stage->requires_check(kProfileCheck) || !run.inventory[host].profile.empty()) return true;
+  if (weakness.empty()) weakness = "it had no hardware profile";
+  return false;
 }
 
-StageCoverage::TestedParts StageCoverage::tested_in(const StageResult& stage, const JudgedRun& run,
-                                                    const IdMap& in_newest) const {
-  TestedParts tested{std::vector<bool>(newest_.devices().size()), std::vector<bool>(newest_.cables().size())};
-  for (const DeviceId host : stage.hosts) {
-    if (const auto same = in_newest(host)) tested.hosts[index_of(*same)] = true;
-  }
-  // A sweep crosses only the inter-switch links between its hosts, although its selection may include more.
-  std::vector<bool> is_within_reach(run.inventory.cables().size(), true);
-  if (std::ranges::count(stage.checks, "fabric.coverage") > 0 && !run.summary.selection.is_everything()) {
-    for (std::size_t i = 0; i < is_within_reach.size(); ++i)
-      is_within_reach[i] = !run.inventory.is_uplink(id_at<CableId>(i));
-    for (const Finding& finding : run.result.findings) {
-      const auto port = finding.check == "fabric.coverage" ? site_of(run.inventory, finding).port : std::nullopt;
-      if (port && finding.status != Status::skip) is_within_reach[index_of(cable_of(*port))] = true;
-    }
-  }
-  for (std::size_t i = 0; i < is_within_reach.size(); ++i) {
-    const auto same = in_newest(id_at<CableId>(i));
-    if (same && is_within_reach[i] && run.scope.has(id_at<CableId>(i))) tested.cables[index_of(*same)] = true;
-  }
-  return tested;
+bool StageCoverage::counts_on(CableId cable, const std::string& check, const JudgedRun& run,
+                              std::string& weakness) const {
+  if (check != kBitErrorCheck) return true;
+  // The test plans nothing for a cable that neither end can be asked about.
+  const auto test = run.effort.bit_error_tests.find(cable);
+  if (test == run.effort.bit_error_tests.end()) return run.effort.is_applied && !run.effort.bit_error_tests.empty();
+  return is_long_enough(test->second.length, terms_.min_bit_error_test, weakness);
 }
 
-void StageCoverage::add(const JudgedRun& run, const IdMap& in_newest) {
-  for (const StageResult& stage : run.result.stages) {
-    KnownStage& known = stage_named(stage.name);
-    known.tests_uplinks = known.tests_uplinks || stage.tests_uplinks;
-    for (const auto& check : stage.checks) {
-      if (std::ranges::count(known.checks, check) == 0) known.checks.push_back(check);
-    }
-    if (run.summary.is_validation) known.required_checks.insert(stage.checks.begin(), stage.checks.end());
-    if (stage.end != StageEnd::finished) continue;
-    const TestedParts tested = tested_in(stage, run, in_newest);
-    for (const auto& check : stage.checks) {
-      combine(checks_[check].hosts, tested.hosts, std::logical_or());
-      combine(checks_[check].cables, tested.cables, std::logical_or());
+void StageCoverage::add_check(const std::string& check, const Parts& tested, const JudgedRun& run,
+                              const IdMap& in_newest, RunIndex index) {
+  CheckHistory& history = checks_[check];
+  history.hosts.resize(newest_.devices().size(), kNoRun);
+  history.cables.resize(newest_.cables().size(), kNoRun);
+  if (const StageTerms* stage = terms_.stage_with(check)) {
+    if (auto shortfall = run.effort.strength_of(check).shortfall_from(stage->checks.at(check).least)) {
+      if (history.weakness.empty()) history.weakness = std::move(*shortfall);
+      return;
     }
   }
-  for (const auto& name : run.summary.skipped_stages) {
-    if (run.summary.is_validation) stage_named(name).was_skipped = true;
-  }
-  if (!run.summary.is_acceptance || run.summary.is_repeat) return;
-  for (const DeviceId host : run.scope.hosts()) {
-    if (const auto same = in_newest(host); same && !run.inventory[host].profile.empty())
-      in_an_acceptance_.insert(*same);
-  }
-}
-
-Gap StageCoverage::gap_of(const KnownStage& stage) const {
-  // If every validation skipped this stage, a `probe` run may still have run its checks.
-  const auto required =
-      stage.required_checks.empty() ? std::set(stage.checks.begin(), stage.checks.end()) : stage.required_checks;
-  const bool was_run =
-      !required.empty() && std::ranges::all_of(required, [&](const auto& id) { return checks_.contains(id); });
-  TestedParts all{std::vector<bool>(newest_.devices().size(), was_run),
-                  std::vector<bool>(newest_.cables().size(), was_run)};
-  for (const auto& check : required) {
-    if (!was_run) break;
-    combine(all.hosts, checks_.at(check).hosts, std::logical_and());
-    combine(all.cables, checks_.at(check).cables, std::logical_and());
-  }
-  Gap gap{.stage = stage.name, .was_skipped = stage.was_skipped && stage.required_checks.empty()};
-  const auto is_untested = [&](CableId cable) {
-    return !all.cables[index_of(cable)] && !newest_.touches_planned_device(cable);
+  const auto is_first_to_count = [&](auto old, std::vector<ShortRunIndex>& runs) {
+    const auto same = in_newest(old);
+    if (!same || runs[index_of(*same)] != kNoRun || !counts_on(old, check, run, history.weakness)) return false;
+    runs[index_of(*same)] = static_cast<ShortRunIndex>(index);
+    return true;
   };
-  std::vector<bool> is_listed(newest_.cables().size());
-  for (std::size_t i = 0; i < newest_.devices().size(); ++i) {
-    const auto id = id_at<DeviceId>(i);
-    const auto ports = newest_.ports_of(id);
-    if (!newest_[id].is_host() || !newest_[id].has_login() ||
-        (all.hosts[i] && std::ranges::none_of(ports, [&](PortId port) { return is_untested(cable_of(port)); })))
+  for (std::size_t i = 0; i < tested.hosts.size(); ++i) {
+    const auto host = id_at<DeviceId>(i);
+    if (tested.hosts[i] && is_first_to_count(host, history.hosts) && check == kSoakCheck)
+      soaks_[*in_newest(host)] = run.effort.soaks.at(host);
+  }
+  for (std::size_t i = 0; i < tested.cables.size(); ++i) {
+    const auto cable = id_at<CableId>(i);
+    if (tested.cables[i] && is_first_to_count(cable, history.cables) && check == kBitErrorCheck &&
+        run.effort.bit_error_tests.contains(cable))
+      bit_error_tests_[*in_newest(cable)] = run.effort.bit_error_tests.at(cable).length;
+  }
+}
+
+void StageCoverage::add_stage(const StageResult& stage, const JudgedRun& run, const IdMap& in_newest, RunIndex index) {
+  auto known = std::ranges::find(stages_, stage.name, &ReportedStage::name);
+  if (known == stages_.end()) known = stages_.insert(known, {stage.name});
+  for (const auto& check : stage.checks) {
+    if (std::ranges::count(known->checks, check) == 0) known->checks.push_back(check);
+    if (run.summary.is_validation && check.starts_with("site.")) site_checks_.insert(check);
+  }
+  if (stage.end != StageEnd::finished || stage.checks.empty()) return;
+  const StageTerms* kind = terms_.stage_with(stage.checks.front());
+  const std::size_t devices = run.inventory.devices().size();
+  const auto counts =
+      kind != nullptr && kind->applies_load ? hosts_with_a_result(stage, run) : std::vector<bool>(devices, true);
+  Parts tested{std::vector<bool>(devices), cables_in_reach(stage, run)};
+  for (const DeviceId host : stage.hosts) tested.hosts[index_of(host)] = counts[index_of(host)];
+  // A host's cable counts only with its host. Otherwise a run that left the host out would hide the age of its result.
+  for (const DeviceId host : run.scope.hosts()) {
+    if (tested.hosts[index_of(host)] || !run.inventory[host].has_login()) continue;
+    for (const PortId port : run.inventory.ports_of(host)) tested.cables[index_of(cable_of(port))] = false;
+  }
+  if (kind != nullptr && kind->applies_load && std::ranges::count(tested.hosts, true) == 0) return;
+  for (const auto& check : stage.checks) add_check(check, tested, run, in_newest, index);
+}
+
+void StageCoverage::add(const JudgedRun& run, const IdMap& in_newest, RunIndex index) {
+  for (const StageResult& stage : run.result.stages) add_stage(stage, run, in_newest, index);
+  if (run.summary.is_validation)
+    skipped_stages_.insert(run.summary.skipped_stages.begin(), run.summary.skipped_stages.end());
+  // A host that has lost its GPUs still needs their tests.
+  for (const auto& [host, has_gpus] : run.effort.has_gpus) {
+    if (const auto same = in_newest(host)) has_gpus_[*same] = has_gpus_[*same] || has_gpus;
+  }
+  for (const DeviceId host : run.effort.has_mounts) {
+    if (const auto same = in_newest(host)) has_mounts_.insert(*same);
+  }
+}
+
+std::string StageCoverage::name_in_runs(const StageTerms& stage) const {
+  const auto found = std::ranges::find_if(stages_, [&](const ReportedStage& each) {
+    return !each.checks.empty() && stage.checks.contains(each.checks.front());
+  });
+  return found != stages_.end() ? found->name : stage.name;
+}
+
+std::vector<ReportedStage> StageCoverage::stages() const {
+  auto stages = stages_;
+  for (const auto& name : skipped_stages_) {
+    if (std::ranges::count(stages, name, &ReportedStage::name) == 0) stages.push_back({name});
+  }
+  std::ranges::stable_sort(stages, {}, [&](const ReportedStage& stage) {
+    return std::ranges::find_if(terms_.stages, [&](const StageTerms& kind) {
+      return stage.checks.empty() ? kind.name == stage.name : kind.checks.contains(stage.checks.front());
+    });
+  });
+  return stages;
+}
+
+bool StageCoverage::is_required_on(DeviceId host, RequiredOn required_on) const {
+  if (!newest_[host].is_host() || !newest_[host].has_login()) return false;
+  const auto has_cable = [&](bool for_rdma) {
+    return std::ranges::any_of(newest_.ports_of(host), [&](PortId port) {
+      return !newest_.touches_planned_device(cable_of(port)) &&
+             (!for_rdma || newest_.plane_of(port).transport != Transport::ethernet);
+    });
+  };
+  const bool may_have_gpus = !has_gpus_.contains(host) || has_gpus_.at(host);
+  switch (required_on) {
+    case RequiredOn::no_host:
+      return false;
+    case RequiredOn::every_host:
+      return true;
+    case RequiredOn::cabled_hosts:
+      return has_cable(false);
+    case RequiredOn::rdma_hosts:
+      return has_cable(true);
+    case RequiredOn::gpu_hosts:
+      return may_have_gpus;
+    case RequiredOn::cabled_or_gpu_hosts:
+      return may_have_gpus || has_cable(false);
+    case RequiredOn::hosts_with_mounts:
+      return has_mounts_.contains(host);
+  }
+  return true;
+}
+
+template <class Id>
+bool StageCoverage::is_tested(Id part, const StageTerms& stage, const std::vector<std::string>& checks,
+                              const Exchanges& exchanges, Coverage& coverage) const {
+  std::optional<RunIndex> oldest;
+  bool is_missing = false;
+  for (const auto& check : checks) {
+    const auto history = checks_.find(check);
+    const auto runs = std::is_same_v<Id, DeviceId> ? &CheckHistory::hosts : &CheckHistory::cables;
+    const ShortRunIndex run = history == checks_.end() ? kNoRun : (history->second.*runs)[index_of(part)];
+    if (run != kNoRun) {
+      oldest = std::max(oldest.value_or(RunIndex{}), id_at<RunIndex>(run));
       continue;
-    gap.hosts.push_back(id);
-    for (const PortId port : ports) is_listed[index_of(cable_of(port))] = true;
+    }
+    is_missing = true;
+    if (history == checks_.end()) coverage.missing_checks.insert(check);
+    if (history != checks_.end() && coverage.weakness.empty()) coverage.weakness = history->second.weakness;
   }
-  for (std::size_t i = 0; stage.tests_uplinks && i < is_listed.size(); ++i) {
-    if (!is_listed[i] && is_untested(id_at<CableId>(i))) gap.cables.push_back(id_at<CableId>(i));
+  if (oldest) coverage.gap.was_run = true;
+  if (is_missing || !oldest) return false;
+  if (!exchanges.counts_for(part, stage.traits, *oldest)) {
+    coverage.has_exchanged_parts = true;
+    return false;
   }
-  return gap;
+  coverage.oldest = std::max(coverage.oldest.value_or(*oldest), *oldest);
+  return true;
 }
 
-std::size_t StageCoverage::hosts_without_acceptance() const {
-  std::size_t count = 0;
+Coverage StageCoverage::coverage_of(const StageTerms& stage, const std::vector<std::string>& checks,
+                                    const Exchanges& exchanges) const {
+  Coverage coverage{.gap = {name_in_runs(stage)}};
+  std::vector<bool> is_seen(newest_.cables().size());
+  const auto is_cable_untested = [&](CableId cable) {
+    is_seen[index_of(cable)] = true;
+    if (newest_.touches_planned_device(cable)) return false;
+    const bool is_untested = !is_tested(cable, stage, checks, exchanges, coverage);
+    coverage.cables += stage.tests_uplinks ? 1 : 0;
+    coverage.untested_cables += stage.tests_uplinks && is_untested ? 1 : 0;
+    if (!is_untested && checks.front() == kBitErrorCheck) keep_shortest(bit_error_tests_, cable, coverage.shortest);
+    return is_untested;
+  };
   for (std::size_t i = 0; i < newest_.devices().size(); ++i) {
-    const Device& device = newest_.devices()[i];
-    count += device.is_host() && device.has_login() && !in_an_acceptance_.contains(id_at<DeviceId>(i)) ? 1 : 0;
+    const auto host = id_at<DeviceId>(i);
+    if (!is_required_on(host, stage.traits.required_on)) continue;
+    ++coverage.hosts;
+    bool is_untested = !is_tested(host, stage, checks, exchanges, coverage);
+    for (const PortId port : newest_.ports_of(host)) is_untested = is_cable_untested(cable_of(port)) || is_untested;
+    if (is_untested) coverage.gap.hosts.push_back(host);
+    if (!is_untested && stage.requires_check(kSoakCheck)) keep_shortest(soaks_, host, coverage.shortest);
   }
-  return count;
-}
-
-std::vector<Gap> StageCoverage::gaps() const {
-  std::vector<Gap> gaps;
-  for (const KnownStage& stage : stages_) {
-    if (stage.required_checks.empty() && !stage.was_skipped) continue;
-    if (Gap gap = gap_of(stage); !gap.hosts.empty() || !gap.cables.empty()) gaps.push_back(std::move(gap));
+  for (std::size_t i = 0; stage.tests_uplinks && i < is_seen.size(); ++i) {
+    if (!is_seen[i] && is_cable_untested(id_at<CableId>(i))) coverage.gap.cables.push_back(id_at<CableId>(i));
   }
-  return gaps;
+  coverage.gap.was_skipped =
+      coverage.missing_checks.size() == checks.size() && skipped_stages_.contains(coverage.gap.stage);
+  return coverage;
 }
 
 }  // namespace starctl

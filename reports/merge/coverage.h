@@ -5,40 +5,74 @@
 #include <string>
 #include <vector>
 
-#include "reports/merge/judged_run.h"
+#include "reports/merge/exchanges.h"
 
 namespace starctl {
 
-// Tracks the hosts and cables on which each check has run. Each stage of a validation must cover the whole plan.
+// How far some checks of one stage cover the plan.
+struct Coverage {
+  std::size_t hosts = 0;   // that need them
+  std::size_t cables = 0;  // likewise; 0 for a stage that tests only hosts
+  Gap gap{};
+  std::size_t untested_cables = 0;   // with those of the gap's hosts
+  std::optional<RunIndex> oldest{};  // of the runs that count
+  std::optional<Millis> shortest{};  // the soak or bit error test, among those that count
+  bool has_exchanged_parts = false;  // a part of the gap was tested only before its exchange
+  std::string weakness{};            // how a run that would have filled the gap fell short of the terms
+  std::set<std::string> missing_checks{};
+
+  bool is_complete() const { return gap.hosts.empty() && gap.cables.empty(); }
+};
+
+// Tracks the newest run in which each check tested each host and cable, at least as hard as the terms require.
 class StageCoverage {
  public:
-  explicit StageCoverage(const Inventory& newest) : newest_(newest) {}
+  StageCoverage(const Inventory& newest, const Terms& terms) : newest_(newest), terms_(terms) {}
 
-  void add(const JudgedRun& run, const IdMap& in_newest);
+  // Add the runs from the newest to the oldest.
+  void add(const JudgedRun& run, const IdMap& in_newest, RunIndex index);
 
-  std::vector<ReportedStage> stages() const { return {stages_.begin(), stages_.end()}; }
-  std::vector<Gap> gaps() const;
-  std::size_t hosts_without_acceptance() const;
+  std::vector<ReportedStage> stages() const;  // in the order of the tests
+  // A site's own checks are required on every host, once a validation has run them on any.
+  const std::set<std::string>& site_checks() const { return site_checks_; }
+  Coverage coverage_of(const StageTerms& stage, const std::vector<std::string>& checks,
+                       const Exchanges& exchanges) const;
 
  private:
-  struct TestedParts {
+  using ShortRunIndex = std::uint16_t;  // there is one for every check on every cable
+  static constexpr ShortRunIndex kNoRun = UINT16_MAX;
+
+  struct Parts {
     std::vector<bool> hosts;
     std::vector<bool> cables;
   };
-  struct KnownStage : ReportedStage {
-    std::set<std::string> required_checks{};
-    bool tests_uplinks = false;
-    bool was_skipped = false;
+  struct CheckHistory {
+    std::vector<ShortRunIndex> hosts{};
+    std::vector<ShortRunIndex> cables{};
+    std::string weakness{};
   };
 
-  KnownStage& stage_named(const std::string& name);
-  TestedParts tested_in(const StageResult& stage, const JudgedRun& run, const IdMap& in_newest) const;
-  Gap gap_of(const KnownStage& stage) const;
+  void add_stage(const StageResult& stage, const JudgedRun& run, const IdMap& in_newest, RunIndex index);
+  void add_check(const std::string& check, const Parts& tested, const JudgedRun& run, const IdMap& in_newest,
+                 RunIndex index);
+  bool counts_on(DeviceId host, const std::string& check, const JudgedRun& run, std::string& weakness) const;
+  bool counts_on(CableId cable, const std::string& check, const JudgedRun& run, std::string& weakness) const;
+  bool is_required_on(DeviceId host, RequiredOn required_on) const;
+  std::string name_in_runs(const StageTerms& stage) const;
+  template <class Id>
+  bool is_tested(Id part, const StageTerms& stage, const std::vector<std::string>& checks, const Exchanges& exchanges,
+                 Coverage& coverage) const;
 
   const Inventory& newest_;
-  std::vector<KnownStage> stages_;
-  std::map<std::string, TestedParts> checks_;
-  std::set<DeviceId> in_an_acceptance_;
+  const Terms& terms_;
+  std::vector<ReportedStage> stages_;
+  std::set<std::string> skipped_stages_;
+  std::set<std::string> site_checks_;
+  std::map<std::string, CheckHistory> checks_;
+  std::map<DeviceId, Millis> soaks_;
+  std::map<CableId, Millis> bit_error_tests_;
+  std::map<DeviceId, bool> has_gpus_;
+  std::set<DeviceId> has_mounts_;
 };
 
 }  // namespace starctl

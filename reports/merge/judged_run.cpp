@@ -18,10 +18,11 @@ IdMap::IdMap(const Inventory& old, const Inventory& newest) : ports_(old.port_co
 
 void IdMap::forget(const Inventory& old, DeviceId device) {
   devices_[index_of(device)].reset();
-  for (const PortId port : old.ports_of(device)) {
-    ports_[index_of(port)].reset();
-    ports_[index_of(peer_of(port))].reset();
-  }
+  for (const PortId port : old.ports_of(device)) forget(cable_of(port));
+}
+
+void IdMap::forget(CableId old) {
+  for (const PortId end : ends_of(old)) ports_[index_of(end)].reset();
 }
 
 FindingSite site_of(const Inventory& inventory, const Finding& finding) {

@@ -4,6 +4,8 @@
 
 #include "core/text.h"
 #include "reports/merge/acceptance.h"
+#include "reports/merge/report_checks.h"
+#include "reports/merge/term_results.h"
 
 namespace starctl {
 namespace {
@@ -94,6 +96,10 @@ void add_figures(const JudgedRun& run, const IdMap& in_newest, Figures& figures)
   add_bandwidths(run, in_newest, figures);
   add_curves(run, figures);
   add_gpu_speeds(run, in_newest, figures);
+  for (std::size_t i = 0; i < run.result.sweep.probes.size(); ++i) {
+    const auto cable = in_newest(id_at<CableId>(i));
+    if (cable && run.result.sweep.probes[i].sent > 0) figures.probes.try_emplace(*cable, run.result.sweep.probes[i]);
+  }
   for (BitErrorRate rate : run.result.links.bit_errors) {
     const auto port = in_newest(rate.port);
     if (!port) continue;
@@ -107,15 +113,44 @@ void add_figures(const JudgedRun& run, const IdMap& in_newest, Figures& figures)
   }
 }
 
+// Hosts that have since left the plan do not count, or no later run could be as strong.
+void count_group_size(JudgedRun& run, const IdMap& in_newest, const Inventory& newest) {
+  const auto hosts = static_cast<std::size_t>(std::ranges::count_if(run.scope.hosts(), [&](DeviceId host) {
+    const auto same = in_newest(host);
+    return same && newest[*same].has_login() && run.inventory[host].has_login();
+  }));
+  for (const auto& check : run.effort.group_checks)
+    run.effort.of_check[check].at_least("number of hosts", static_cast<double>(hosts), with_separators(hosts));
+}
+
+// A test that the terms leave out need not have worked. If it found a fault, that still counts.
+void excuse_excluded_errors(const Terms& terms, std::vector<DatedFinding>& findings) {
+  for (Finding& finding : findings) {
+    if (finding.status != Status::error || !terms.excludes(finding.check) || !finding.spec->can_be_waived) continue;
+    finding.status = Status::skip;
+    finding.observed = "the terms do not require it, and it gave no result: " + finding.observed;
+  }
+}
+
 }  // namespace
 
-RunMerger::RunMerger(const Inventory& newest)
-    : report_{newest}, retests_(report_.inventory), coverage_(report_.inventory) {}
+RunMerger::RunMerger(const Inventory& newest, Terms terms, std::chrono::sys_seconds now)
+    : report_{.inventory = newest, .written = now, .terms = std::move(terms)},
+      retests_(report_.inventory),
+      coverage_(report_.inventory, report_.terms),
+      racks_(report_.inventory),
+      exchanges_(report_.inventory) {}
 
-void RunMerger::keep_if_current(const Finding& finding, const JudgedRun& run, const IdMap& in_newest) {
+void RunMerger::keep_if_current(const Finding& finding, const JudgedRun& run, const IdMap& in_newest,
+                                OlderResults& older) {
+  if (!is_of_a_stage(finding)) return;
+  const auto index = id_at<RunIndex>(report_.runs.size());
   // A run with an impossible start time may really be the newest, so no other run counts as a retest of its problems.
   const bool may_be_retested = !run.summary.is_misdated || !is_problem(finding);
-  if (!is_of_a_stage(finding) || (may_be_retested && retests_.replace(finding, run, in_newest))) return;
+  if (may_be_retested && older.is_replaced(finding, in_newest)) {
+    if (unwaived_status(finding) == Status::fail) report_.repaired.push_back({finding, index});
+    return;
+  }
   const auto [device, port] = site_of(run.inventory, finding);
   const auto same = device ? in_newest(*device) : std::nullopt;
   const bool has_no_login_now = same && finding.status == Status::error && run.inventory[*device].has_login() &&
@@ -124,7 +159,10 @@ void RunMerger::keep_if_current(const Finding& finding, const JudgedRun& run, co
     report_.retired_findings += finding.status >= Status::error ? 1 : 0;
     return;
   }
-  const DatedFinding dated{finding, id_at<RunIndex>(report_.runs.size())};
+  DatedFinding dated{finding, index};
+  if (const auto weakness =
+          finding.status >= Status::error ? older.weakness_of_retest(finding, in_newest) : std::nullopt)
+    dated.remedy += fmt::format(" A later test does not clear this, because {}.", *weakness);
   const auto [first, last] = places_.equal_range({finding.check, finding.device, finding.component});
   for (auto place = first; place != last; ++place) {
     DatedFinding& newer = report_.findings[place->second];
@@ -154,56 +192,46 @@ void RunMerger::add_assets(JudgedRun& run, const IdMap& in_newest) {
   listed_assets_.merge(listed_here);
 }
 
-// Removes from the map each host whose serial number has changed since this run, and its cables. A run that read no
-// serial number is assumed to have tested the same machine as the next newer run.
-IdMap RunMerger::same_machines_in(const JudgedRun& run, const IdMap& in_newest) {
-  for (const Asset& asset : run.assets) {
-    const auto host = asset.kind == AssetKind::host && !asset.serial.empty() ? in_newest(asset.device) : std::nullopt;
-    if (host) serials_.try_emplace(*host, Serials{asset.serial}).first->second.oldest = asset.serial;
-  }
-  IdMap same_machines = in_newest;
-  for (const DeviceId old : run.scope.hosts()) {
-    const auto host = in_newest(old);
-    const auto read = host ? serials_.find(*host) : serials_.end();
-    if (read == serials_.end() || read->second.newest == read->second.oldest) continue;
-    replaced_.insert(read->first);
-    same_machines.forget(run.inventory, old);
-  }
-  return same_machines;
-}
-
 void RunMerger::add(JudgedRun run, bool has_older) {
+  const auto index = id_at<RunIndex>(report_.runs.size());
   const IdMap in_newest(run.inventory, report_.inventory);
-  const IdMap same_machines = same_machines_in(run, in_newest);
+  count_group_size(run, in_newest, report_.inventory);
+  exchanges_.add(run, in_newest, index);
   if (report_.runs.empty()) {
     report_.findings.reserve(run.result.findings.size());
     for (const Finding& finding : run.result.findings) report_.findings.push_back({finding});
-    report_.verdict = run.result.verdict;
+    if (report_.terms.is_built_in) report_.verdict = run.result.verdict;
   } else {
     for (std::size_t i = places_.size(); i < report_.findings.size(); ++i) {
       const Finding& finding = report_.findings[i];
       places_.emplace(Subject{finding.check, finding.device, finding.component}, i);
     }
-    // A replaced host's fault may be in its cable or rack, so its problems are kept and only its passes are dropped.
-    for (const Finding& finding : run.result.findings)
-      keep_if_current(finding, run, finding.status >= Status::warn ? in_newest : same_machines);
+    OlderResults older(retests_, run);
+    for (const Finding& finding : run.result.findings) keep_if_current(finding, run, in_newest, older);
     report_.verdict.reset();
   }
   if (has_older && !run.summary.is_misdated) retests_.add(run, in_newest);
-  coverage_.add(run, same_machines);
-  add_figures(run, same_machines, report_.figures);
+  coverage_.add(run, in_newest, index);
+  const IdMap same_machines = exchanges_.without_exchanged(run, in_newest, {});
+  racks_.add(run, same_machines, index);
+  add_figures(
+      run,
+      exchanges_.without_exchanged(run, in_newest, {.tests_gpus = true, .tests_nics = true, .tests_modules = true}),
+      report_.figures);
   add_assets(run, same_machines);
   report_.runs.push_back(std::move(run.summary));
 }
 
-void RunMerger::compare_with(const JudgedRun& old) {
+void RunMerger::compare_with(JudgedRun old) {
   const IdMap in_newest(old.inventory, report_.inventory);
+  count_group_size(old, in_newest, report_.inventory);
+  OlderResults older(retests_, old);
   Comparison& comparison = report_.comparison.emplace(Comparison{old.summary});
   newer_runs_ = report_.runs.size();
   for (const Finding& finding : old.result.findings) {
     if (is_problem(finding))
-      comparison.changes.push_back({retests_.replace(finding, old, in_newest) ? Trend::fixed : Trend::not_retested,
-                                    finding, unwaived_status(finding)});
+      comparison.changes.push_back({older.is_replaced(finding, in_newest) ? Trend::fixed : Trend::not_retested, finding,
+                                    unwaived_status(finding)});
   }
 }
 
@@ -225,13 +253,45 @@ void RunMerger::add_current_problems(std::vector<FindingChange>& changes) const 
   std::ranges::stable_sort(changes, [](const FindingChange& a, const FindingChange& b) { return a.trend < b.trend; });
 }
 
-RunReport RunMerger::finish() && {
+// The fault of an exchanged part may be in its cable or slot, so its problems are kept until they are retested.
+void RunMerger::drop_passes_of_exchanged_parts() {
+  if (exchanges_.all().empty()) return;
+  std::erase_if(report_.findings, [&](const DatedFinding& finding) {
+    if (finding.status >= Status::warn) return false;
+    const StageTerms* stage = report_.terms.stage_with(finding.check);
+    const AcceptanceTraits traits = stage != nullptr ? stage->traits : AcceptanceTraits{};
+    const auto is_new = [&](auto part) { return !exchanges_.counts_for(part, traits, finding.run); };
+    const auto [device, port] = site_of(report_.inventory, finding);
+    return (device && is_new(*device)) ||
+           (port && (is_new(cable_of(*port)) || is_new(report_.inventory.device_at(peer_of(*port)))));
+  });
+}
+
+// A failure that a later run found again is not repaired. One that several runs found is listed once, with its oldest.
+void RunMerger::settle_repairs() {
+  if (report_.repaired.empty()) return;
+  std::set<std::vector<std::string>> listed;
+  for (const Finding& finding : report_.findings) {
+    if (unwaived_status(finding) >= Status::error) listed.insert(problem_key(finding));
+  }
+  std::ranges::stable_sort(report_.repaired, std::greater(), &DatedFinding::run);
+  std::erase_if(report_.repaired, [&](const Finding& finding) { return !listed.insert(problem_key(finding)).second; });
+}
+
+RunReport RunMerger::finish(const std::function<void(std::vector<Finding>&)>& waive) && {
   if (report_.comparison) add_current_problems(report_.comparison->changes);
-  report_.hosts_without_acceptance = coverage_.hosts_without_acceptance();
-  report_.replaced_hosts = {replaced_.begin(), replaced_.end()};
+  drop_passes_of_exchanged_parts();
+  settle_repairs();
+  report_.exchanges = exchanges_.all();
   report_.stages = coverage_.stages();
-  report_.gaps = coverage_.gaps();
   std::ranges::stable_sort(report_.assets, {}, [](const Asset& asset) { return std::pair(asset.device, asset.kind); });
+  auto own_findings = run_report_checks(report_);
+  waive(own_findings);
+  for (Finding& finding : own_findings) report_.findings.push_back({std::move(finding)});
+  if (!report_.verdict) {
+    excuse_excluded_errors(report_.terms, report_.findings);
+    assess_terms(coverage_, racks_, exchanges_, report_);
+  }
   decide_acceptance(report_);
   return std::move(report_);
 }

@@ -28,6 +28,11 @@ class Redactor {
     for (const Device& device : report.inventory.devices()) hide_if_long("rack", device.rack);
     for (const Cable& cable : report.inventory.cables()) hide_if_long("label", cable.label);
     for (const Asset& asset : report.assets) hide_if_long("serial", asset.serial);
+    for (const Exchange& exchange : report.exchanges) hide_if_long("serial", exchange.old_serial);
+    for (const OrderedEquipment& order : report.terms.equipment) {
+      for (const auto& serial : order.serials) hide_if_long("serial", serial);
+    }
+    for (const Finding& finding : report.repaired) hide_named(finding);
     for (const auto& word : words.others) hide_if_long("name", word);
     allow_what_a_vendor_needs(report);
   }
@@ -40,8 +45,8 @@ class Redactor {
 
   void operator()(Finding& finding) {
     for (auto* name : {&finding.device, &finding.component, &finding.peer_device, &finding.peer_port}) rename(*name);
-    each(finding.expected, finding.observed, finding.remedy);
-    if (finding.waived) finding.waived->reason = "(redacted)";
+    each(finding.expected, finding.observed, finding.remedy, finding.suspects);
+    if (finding.waived) finding.waived = Waived{finding.waived->was, "(redacted)", finding.waived->expires};
   }
 
   void operator()(Culprit& culprit) {
@@ -71,6 +76,12 @@ class Redactor {
   }
 
   void operator()(Asset& asset) { asset.serial = aliases_.of("serial", asset.serial); }
+  void operator()(Exchange& exchange) {
+    rename(exchange.component);
+    for (auto* serial : {&exchange.old_serial, &exchange.new_serial}) *serial = aliases_.of("serial", *serial);
+  }
+  void operator()(TermResult& term) { each(term.required, term.measured, term.remedy); }
+  void operator()(Omission& omission) { each(omission.what, omission.why); }
   void operator()(FindingChange& change) { each(change.finding); }
 
   template <class T>
@@ -151,7 +162,9 @@ void PrivateWords::add(const Inventory& inventory) {
 
 void redact_report(const PrivateWords& words, RunReport& report) {
   Redactor redact(words, report);
-  redact.each(report.runs, report.reasons, report.findings, report.assets);
+  redact.each(report.runs, report.reasons, report.findings, report.assets, report.repaired, report.exchanges,
+              report.term_results, report.omissions);
+  report.terms.contract = {};
   if (report.verdict) redact(*report.verdict);
   if (report.comparison) redact.each(report.comparison->old, report.comparison->changes);
   report.inventory = redact.redacted_inventory(report.inventory);

@@ -13,8 +13,29 @@ bool depends_on_profile(const Finding& finding) {
   return finding.spec->needs == Needs::host || finding.spec->needs == Needs::load;
 }
 
-bool is_conclusive(const Finding& finding) {
-  return finding.status != Status::skip && unwaived_status(finding) != Status::error;
+// The strength of a check depends on the part too: on its host's profile, and on how its cable's bit errors were
+// counted.
+struct Variant {
+  std::string profile{};
+  bool is_prbs = false;
+  auto operator<=>(const Variant&) const = default;
+};
+
+Variant variant_of(const JudgedRun& run, const Finding& of_check, FindingSite site) {
+  Variant variant;
+  if (site.device && depends_on_profile(of_check)) variant.profile = run.inventory[*site.device].profile;
+  if (!site.port || of_check.check != kBitErrorCheck) return variant;
+  const auto test = run.effort.bit_error_tests.find(cable_of(*site.port));
+  variant.is_prbs = test != run.effort.bit_error_tests.end() && test->second.is_prbs;
+  return variant;
+}
+
+Strength strength_in(const JudgedRun& run, const std::string& check, const Variant& variant) {
+  Strength strength = run.effort.strength_of(check);
+  if (variant.is_prbs) strength.includes("PRBS test pattern");
+  if (!variant.profile.empty()) strength.includes("hardware profile");
+  const auto limits = run.effort.of_profile.find({variant.profile, check});
+  return limits != run.effort.of_profile.end() ? strength += limits->second : strength;
 }
 
 std::map<std::string_view, std::vector<const Finding*>> findings_of_finished_stages(const RunResult& result) {
@@ -108,23 +129,34 @@ class CheckOutcomes {
   std::vector<bool> skipped_ports_;
 };
 
-void Retests::note(const RetestKey& key, const CheckOutcomes& outcomes, const JudgedRun& run, const IdMap& in_newest) {
-  RetestedParts& own = retested_[key];
-  own.devices.resize(newest_.devices().size());
-  own.ports.resize(newest_.port_count());
-  own.reached_ports.resize(newest_.port_count());
-  own.is_complete = own.is_complete || (run.summary.selection.is_everything() && outcomes.is_complete());
+namespace {
+
+void note_retests(const CheckOutcomes& outcomes, const JudgedRun& run, const IdMap& in_newest,
+                  const std::function<Retests::Parts&(FindingSite)>& parts_for) {
+  if (run.summary.selection.is_everything() && outcomes.is_complete()) parts_for({}).is_complete = true;
   for (const DeviceId device : run.scope.devices()) {
     const auto same = in_newest(device);
-    if (!same || (key.needs_a_profile && run.inventory[device].profile.empty())) continue;
-    if (outcomes.judged(device)) own.devices[index_of(*same)] = true;
+    if (!same) continue;
+    const bool is_judged = outcomes.judged(device);
+    if (is_judged) parts_for({device}).devices[index_of(*same)] = true;
     for (const PortId port : run.inventory.ports_of(device)) {
       const auto same_port = run.scope.has(cable_of(port)) ? in_newest(port) : std::nullopt;
       if (!same_port) continue;
-      if (outcomes.judged(port)) own.ports[index_of(*same_port)] = true;
-      if (outcomes.judged(device) && outcomes.reached(port)) own.reached_ports[index_of(*same_port)] = true;
+      Retests::Parts& parts = parts_for({device, port});
+      if (outcomes.judged(port)) parts.ports[index_of(*same_port)] = true;
+      if (is_judged && outcomes.reached(port)) parts.reached_ports[index_of(*same_port)] = true;
     }
   }
+}
+
+}  // namespace
+
+Retests::Parts& Retests::parts_at(const Key& key, Strength strength) {
+  auto& all = retested_[key];
+  const auto found = std::ranges::find(all, strength, &Parts::strength);
+  if (found != all.end()) return *found;
+  const std::vector<bool> no_ports(newest_.port_count());
+  return all.emplace_back(Parts{std::move(strength), std::vector<bool>(newest_.devices().size()), no_ports, no_ports});
 }
 
 void Retests::add(const JudgedRun& run, const IdMap& in_newest) {
@@ -139,48 +171,74 @@ void Retests::add(const JudgedRun& run, const IdMap& in_newest) {
            (finding.status == Status::skip && !unreached.contains(finding.device) && !waits_for_apply(finding));
   };
   for (const auto& [check, findings] : findings_of_finished_stages(run.result)) {
+    if (findings.empty()) continue;
+    const Finding& first = *findings.front();
     for (const bool accepts_skip : {false, true}) {
+      const Key key(check, accepts_skip);
       const auto outcomes = accepts_skip ? CheckOutcomes(run.inventory, findings, is_an_answer)
                                          : CheckOutcomes(run.inventory, findings, is_conclusive);
-      note({std::string(check), accepts_skip, false}, outcomes, run, in_newest);
-      if (std::ranges::any_of(findings, [](const Finding* each) { return depends_on_profile(*each); }))
-        note({std::string(check), accepts_skip, true}, outcomes, run, in_newest);
+      std::map<Variant, Parts*> known;
+      note_retests(outcomes, run, in_newest, [&](FindingSite site) -> Parts& {
+        const auto [entry, is_new] = known.try_emplace(variant_of(run, first, site));
+        if (is_new) entry->second = &parts_at(key, strength_in(run, key.first, entry->first));
+        return *entry->second;
+      });
     }
   }
 }
 
-bool Retests::has_probed_its_flows_again(const Finding& finding, const RunResult& old) const {
+bool OlderResults::has_probed_its_flows_again(const Finding& finding) const {
   if (!finding.spec->depends_on_flows || unwaived_status(finding) < Status::error) return true;
   const auto was_probed = [&](const FlowName& flow) {
     // A flow that is not in the newest plan cannot be probed again.
-    return !find_named_port(newest_, flow.from) || !find_named_port(newest_, flow.to) ||
-           std::ranges::count(probed_again_, flow) > 0;
+    return !find_named_port(retests_.newest_, flow.from) || !find_named_port(retests_.newest_, flow.to) ||
+           std::ranges::count(retests_.probed_again_, flow) > 0;
   };
-  return std::ranges::all_of(old.sweep.affected_flows, [&](const AffectedFlows& affected) {
+  return std::ranges::all_of(old_.result.sweep.affected_flows, [&](const AffectedFlows& affected) {
     return affected.device != finding.device || affected.component != finding.component ||
            std::ranges::all_of(affected.flows, was_probed);
   });
 }
 
-bool Retests::replace(const Finding& finding, const JudgedRun& old, const IdMap& in_newest) const {
-  if (!has_probed_its_flows_again(finding, old.result)) return false;
-  const auto [device, port] = site_of(old.inventory, finding);
-  const auto found = retested_.find({finding.check, !is_conclusive(finding),
-                                     device && !old.inventory[*device].profile.empty() && depends_on_profile(finding)});
-  if (found == retested_.end()) return false;
-  const RetestedParts& own = found->second;
-  if (!device) return own.is_complete;
-  if (port) {
-    const auto same = in_newest(*port);
-    return same && own.ports[index_of(*same)];
-  }
-  const auto same = in_newest(*device);
-  if (!same || !own.devices[index_of(*same)]) return false;
+bool OlderResults::is_covered_by(const Candidates& candidates, const Finding& finding, const IdMap& in_newest) const {
+  using Parts = Retests::Parts;
+  const auto any_has = [&](std::vector<bool> Parts::*list, auto id) {
+    return id && std::ranges::any_of(candidates, [&](const Parts* parts) { return (parts->*list)[index_of(*id)]; });
+  };
+  const auto [device, port] = site_of(old_.inventory, finding);
+  if (!device) return std::ranges::any_of(candidates, &Parts::is_complete);
+  if (port) return any_has(&Parts::ports, in_newest(*port));
+  if (!any_has(&Parts::devices, in_newest(*device))) return false;
   if (finding.spec->needs == Needs::login) return true;
-  return std::ranges::all_of(old.inventory.ports_of(*device), [&](PortId each) {
-    const auto same_port = old.scope.has(cable_of(each)) ? in_newest(each) : std::nullopt;
-    return !same_port || own.reached_ports[index_of(*same_port)];
+  return std::ranges::all_of(old_.inventory.ports_of(*device), [&](PortId each) {
+    const auto same_port = old_.scope.has(cable_of(each)) ? in_newest(each) : std::nullopt;
+    return !same_port || any_has(&Parts::reached_ports, same_port);
   });
+}
+
+bool OlderResults::is_replaced(const Finding& finding, const IdMap& in_newest) {
+  const auto retested = retests_.retested_.find({finding.check, !is_conclusive(finding)});
+  if (retested == retests_.retested_.end() || !has_probed_its_flows_again(finding)) return false;
+  const Variant variant = variant_of(old_, finding, site_of(old_.inventory, finding));
+  const auto [entry, is_new] = strong_enough_.try_emplace({retested->first, variant.profile, variant.is_prbs});
+  if (is_new) {
+    const Strength wanted = strength_in(old_, finding.check, variant);
+    for (const Retests::Parts& parts : retested->second) {
+      if (!parts.strength.shortfall_from(wanted)) entry->second.push_back(&parts);
+    }
+  }
+  return is_covered_by(entry->second, finding, in_newest);
+}
+
+std::optional<std::string> OlderResults::weakness_of_retest(const Finding& finding, const IdMap& in_newest) const {
+  const auto retested = retests_.retested_.find({finding.check, !is_conclusive(finding)});
+  if (retested == retests_.retested_.end()) return std::nullopt;
+  const Strength wanted = strength_in(old_, finding.check, variant_of(old_, finding, site_of(old_.inventory, finding)));
+  for (const Retests::Parts& parts : retested->second) {
+    auto shortfall = parts.strength.shortfall_from(wanted);
+    if (shortfall && is_covered_by({&parts}, finding, in_newest)) return shortfall;
+  }
+  return std::nullopt;
 }
 
 }  // namespace starctl

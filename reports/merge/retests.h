@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <map>
 #include <string>
 #include <vector>
@@ -8,40 +9,53 @@
 
 namespace starctl {
 
-class CheckOutcomes;
-
-// Records which parts newer runs have retested, for each check. Only a retest replaces an older result. A part keeps
-// its old result if the newer run skipped it, had an error on it, did not select it, or checked it without a profile.
+// Records which parts newer runs have retested, for each check and at which strength. A part was not retested if the
+// newer run skipped it, had an error on it, or did not select it.
 class Retests {
  public:
-  explicit Retests(const Inventory& newest) : newest_(newest) {}
-
-  void add(const JudgedRun& run, const IdMap& in_newest);
-  bool replace(const Finding& finding, const JudgedRun& old, const IdMap& in_newest) const;  // true if it was retested
-
- private:
-  struct RetestedParts {
+  struct Parts {
+    Strength strength;
     std::vector<bool> devices;
     std::vector<bool> ports;          // those that got a result
     std::vector<bool> reached_ports;  // those that were selected and had no error
     bool is_complete = false;         // the check covered the whole plan without an error
   };
 
-  // What a retest must satisfy to replace a result. A result under a profile needs a retest under a profile.
-  struct RetestKey {
-    std::string check;
-    bool accepts_skip = false;  // a skip such as "it has no bond" replaces an error, but not a failure
-    bool needs_a_profile = false;
-    auto operator<=>(const RetestKey&) const = default;
-  };
+  explicit Retests(const Inventory& newest) : newest_(newest) {}
 
-  void note(const RetestKey& key, const CheckOutcomes& outcomes, const JudgedRun& run, const IdMap& in_newest);
+  void add(const JudgedRun& run, const IdMap& in_newest);
 
-  bool has_probed_its_flows_again(const Finding& finding, const RunResult& old) const;
+ private:
+  friend class OlderResults;
+
+  // The check, and whether a skip counts. A skip such as "it has no bond" replaces an error, but not a failure.
+  using Key = std::pair<std::string, bool>;
+
+  Parts& parts_at(const Key& key, Strength strength);
 
   const Inventory& newest_;
   std::vector<FlowName> probed_again_;
-  std::map<RetestKey, RetestedParts> retested_;
+  std::map<Key, std::list<Parts>> retested_;
+};
+
+// Decides which results of an older run are replaced. Only a retest that is at least as strong replaces one.
+class OlderResults {
+ public:
+  OlderResults(const Retests& retests, const JudgedRun& old) : retests_(retests), old_(old) {}
+
+  bool is_replaced(const Finding& finding, const IdMap& in_newest);
+  // Says how a retest of the finding was too weak to replace it, if there was one.
+  std::optional<std::string> weakness_of_retest(const Finding& finding, const IdMap& in_newest) const;
+
+ private:
+  using Candidates = std::vector<const Retests::Parts*>;
+
+  bool is_covered_by(const Candidates& candidates, const Finding& finding, const IdMap& in_newest) const;
+  bool has_probed_its_flows_again(const Finding& finding) const;
+
+  const Retests& retests_;
+  const JudgedRun& old_;
+  std::map<std::tuple<Retests::Key, std::string, bool>, Candidates> strong_enough_;  // also by profile, and by PRBS
 };
 
 }  // namespace starctl

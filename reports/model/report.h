@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "reports/model/run_result.h"
+#include "reports/model/terms.h"
 
 // The content of a report on one or more runs, independent of its format.
 namespace starctl {
@@ -24,10 +25,25 @@ struct RunHashes {
   std::string evidence{};
 };
 
-// Joins the three hashes into one word. A report contains it once, for all of its runs together.
-inline std::string fingerprint_of(const RunHashes& hashes) {
+// The hashes of a report: of its runs, and of what else decided its verdict.
+struct ReportHashes : RunHashes {
+  std::string terms{};
+  std::string waivers{};  // of the file given to the report; the runs' own waivers are among their settings
+  std::string verdict{};  // of the other hashes and the headline
+};
+
+// Joins hashes into one word. A report contains it once, for all of its runs together.
+inline std::string fingerprint_of_runs(const RunHashes& hashes) {
   return "sha256:" + hashes.inventory + ":" + hashes.settings + ":" + hashes.evidence;
 }
+inline std::string fingerprint_of(const ReportHashes& hashes) {
+  return fingerprint_of_runs(hashes) + ":" + hashes.terms + ":" + hashes.waivers + ":" + hashes.verdict;
+}
+
+// A document's own SHA-256 follows this label. It is computed with zeros in its place, and then replaces them.
+constexpr std::string_view kChecksumLabel = "document-sha256:";
+constexpr std::size_t kHashDigits = 64;
+inline std::string blank_checksum() { return std::string(kChecksumLabel) + std::string(kHashDigits, '0'); }
 
 struct Limit {  // a name and a value, as a report prints them
   std::string name;
@@ -43,8 +59,7 @@ struct RunSummary {
   std::chrono::sys_seconds started{};
   Selection selection{};
   Overall overall = Overall::incomplete;
-  bool is_acceptance = false;  // a validation whose playbook requires profiles
-  bool is_repeat = false;      // it reruns another run's failures
+  bool is_repeat = false;  // it reruns another run's failures
   std::vector<std::string> skipped_stages{};
   RunHashes hashes{};
   Integrity integrity = Integrity::unsealed;
@@ -55,9 +70,6 @@ struct RunSummary {
   bool is_validation = false;
 };
 
-enum class AssetKind : std::uint8_t { host, network_switch, gpu, nic, module };
-constexpr auto enum_names(AssetKind /*tag*/) { return names("host", "switch", "gpu", "nic", "module"); }
-
 struct Asset {
   DeviceId device{};
   AssetKind kind = AssetKind::host;
@@ -67,16 +79,27 @@ struct Asset {
   std::string firmware{};
 };
 
+// A part that has another serial number than it had in an earlier run.
+struct Exchange {
+  DeviceId device{};
+  AssetKind kind = AssetKind::host;
+  std::string component{};
+  std::string old_serial{};  // empty if the earlier run found no part there
+  std::string new_serial{};
+  RunIndex first_seen{};  // the oldest run that read the new part
+};
+
 struct DatedFinding : Finding {
   RunIndex run{};
 };
 
-// The hosts and cables that no run tested in a stage.
+// The hosts and cables that no run tested in a stage as the terms require.
 struct Gap {
   std::string stage;
   std::vector<DeviceId> hosts{};
   std::vector<CableId> cables{};  // without the cables of the hosts above
   bool was_skipped = false;       // by --skip
+  bool was_run = false;           // on other parts
 };
 
 struct ReportedStage {
@@ -100,6 +123,7 @@ struct Figures {
   std::vector<BusCurve> curves{};
   std::map<std::pair<BerBasis, PortId>, BitErrorRate> bit_errors{};
   std::map<FromTo, Nanos> delays{};
+  std::map<CableId, PacketTally> probes{};
   std::map<DeviceId, std::vector<GpuSpeed>> gpus{};
 };
 
@@ -117,27 +141,31 @@ struct Comparison {
   std::vector<FindingChange> changes{};
 };
 
-enum class Acceptance : std::uint8_t { accepted, rejected, incomplete };
-constexpr auto enum_names(Acceptance /*tag*/) { return names("accepted", "rejected", "incomplete"); }
+enum class Acceptance : std::uint8_t { accepted, conditional, rejected, incomplete };
+constexpr auto enum_names(Acceptance /*tag*/) { return names("accepted", "conditional", "rejected", "incomplete"); }
 
 struct RunReport {
   Inventory inventory{};  // from the newest run; all ids refer to it
   std::chrono::sys_seconds written{};
   std::string starctl_version{};
   std::vector<RunSummary> runs{};
-  RunHashes hashes{};  // for several runs, the hashes of their hashes
+  ReportHashes hashes{};  // for several runs, the hashes of their hashes
 
   Overall overall = Overall::incomplete;
   Acceptance acceptance = Acceptance::incomplete;
   std::vector<std::string> reasons{};
   std::optional<Verdict> verdict{};  // set only in a report on a single diagnosis
 
+  Terms terms{};
+  std::vector<TermResult> term_results{};
+  std::vector<Omission> omissions{};
+
   std::vector<ReportedStage> stages{};
   std::vector<DatedFinding> findings{};
-  std::size_t retired_findings = 0;        // failures and errors on parts no longer in the plan
-  std::vector<DeviceId> replaced_hosts{};  // their serial number changed between runs
+  std::size_t retired_findings = 0;      // failures and errors on parts no longer in the plan
+  std::vector<DatedFinding> repaired{};  // failures that a later test, at least as strong, did not find again
+  std::vector<Exchange> exchanges{};
   std::vector<Gap> gaps{};
-  std::size_t hosts_without_acceptance = 0;  // never checked against a profile by a full acceptance run
   std::vector<Asset> assets{};
   Figures figures{};
   std::optional<Comparison> comparison{};

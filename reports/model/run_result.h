@@ -39,6 +39,7 @@ struct LinkResults {
 struct SweepResults {
   std::vector<AffectedFlows> affected_flows{};
   std::vector<FlowName> flows_probed_again{};
+  std::vector<PacketTally> probes{};  // by CableId, without the flows that cross a fault elsewhere
 };
 
 // Everything that a report shows of one run.

@@ -19,9 +19,22 @@ struct Verification {  // the result of `report --verify`
     RunHashes hashes;
     SealCheck seal;
   };
+  enum class Match : std::uint8_t {
+    whole,      // it is of exactly these runs, and its text is unchanged
+    runs_only,  // it is of these runs, and was written by a release whose reports have no checksum
+    no_hashes,  // it is not a report, or its format has no hashes
+    other_runs,
+    other_terms,
+    other_waivers,
+    edited,
+  };
   struct Document {
     std::string path;
-    bool matches = false;  // it contains the hashes of exactly these runs
+    Match match = Match::no_hashes;
+    ReportHashes hashes{};   // as the document states them
+    std::string headline{};  // the one that its hash of the verdict stands for
+
+    bool matches() const { return match == Match::whole || match == Match::runs_only; }
   };
 
   std::vector<Run> runs{};
@@ -36,5 +49,8 @@ struct Verification {  // the result of `report --verify`
     return any_is(Integrity::unsealed) && reports.empty() ? Overall::incomplete : Overall::pass;
   }
 };
+constexpr auto enum_names(Verification::Match /*tag*/) {
+  return names("whole", "runs_only", "no_hashes", "other_runs", "other_terms", "other_waivers", "edited");
+}
 
 }  // namespace starctl

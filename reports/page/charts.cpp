@@ -95,9 +95,8 @@ Html bus_picture(const RunReport& report) {
   Html charts;
   for (const BusCurve& curve : report.figures.curves) charts += bus_chart(curve);
   return html_figure("Bus bandwidth by message size", charts,
-                     charts.empty() ? "Not measured."
-                                    : "Each chart shows the largest group that ran the collective. The line rate is "
-                                      "the sum of one host's planned rail speeds.");
+                     "Each chart shows the largest group that ran the collective. The line rate is "
+                     "the sum of one host's planned rail speeds.");
 }
 
 Html bit_errors_picture(const RunReport& report) {
@@ -108,9 +107,8 @@ Html bit_errors_picture(const RunReport& report) {
   Html charts;
   for (const auto& [key, rates] : series) charts += ber_chart(key.first, key.second, rates);
   return html_figure("Bit error rates", charts,
-                     charts.empty() ? "No port reported a bit error rate."
-                                    : "Receiving ports are counted by their worst lane. A test measures an upper "
-                                      "bound, so a short test can be over the limit without any errors.");
+                     "Receiving ports are counted by their worst lane. A test measures an upper "
+                     "bound, so a short test can be over the limit without any errors.");
 }
 
 }  // namespace starctl

@@ -127,15 +127,12 @@ struct RackTile {
   std::vector<std::string> faulty{};
 };
 
-// A device's status includes its cables. If the plan has no racks, each device is a tile.
+// If the plan has no racks, each device is a tile.
 std::vector<RackTile> rack_tiles(const Inventory& plan, const PartHealth& health, bool has_racks) {
   std::map<std::string, RackTile> by_name;
   for (std::size_t i = 0; i < plan.devices().size(); ++i) {
     const Device& device = plan.devices()[i];
-    Status status = health.devices[i];
-    for (const PortId port : plan.ports_of(id_at<DeviceId>(i))) {
-      if (device.is_host() || plan.is_uplink(cable_of(port))) status = worse_of(status, health[cable_of(port)]);
-    }
+    const Status status = health.devices[i];
     const std::string rack = device.rack.empty() ? "no rack" : device.rack;
     const std::string& name = has_racks ? rack : device.name;
     RackTile& tile = by_name.try_emplace(name, RackTile{name}).first->second;
@@ -153,11 +150,12 @@ std::vector<RackTile> rack_tiles(const Inventory& plan, const PartHealth& health
 }  // namespace
 
 Html topology_picture(const RunReport& report, const PartHealth& health) {
-  if (report.inventory.cables().empty()) return html_figure("Topology", {}, "The plan has no cables.");
+  if (report.inventory.cables().empty()) return {};
   const TopologyDrawing drawing(report.inventory, health);
   return html_figure(
       "Topology", drawing.svg(),
-      fmt::format("✓ passed, ! warning, ✕ failed, ? error or never tested, – not checked. Dashed cables are ✕ or ?.{}",
+      fmt::format("✓ passed, ! warning, ✕ failed, ? error or never tested, – not checked. A device includes its "
+                  "cables. Dashed cables are ✕ or ?.{}",
                   drawing.is_grouped() ? " Each box shows the worst of several neighbouring devices." : ""));
 }
 

@@ -120,7 +120,7 @@ Html pair_figure(const RunReport& report, std::string_view title, const std::map
   const Inventory& plan = report.inventory;
   std::set<DeviceId> measured;
   for (const auto& [pair, value] : values) measured.insert({plan.device_at(pair.first), plan.device_at(pair.second)});
-  if (measured.empty()) return html_figure(title, {}, "Not measured.");
+  if (measured.empty()) return {};
   const DeviceGroups hosts(plan, {measured.begin(), measured.end()}, kMostHeatColumns);
   HeatMap map{.hosts = hosts, .unit = std::is_same_v<Value, Nanos> ? HeatUnit::time : HeatUnit::bit_rate};
   const Overloaded number{[](Speed speed) { return speed.bits_a_second(); },
@@ -158,7 +158,7 @@ Html rails_picture(const RunReport& report, const PartHealth& health) {
       }
     }
   }
-  if (map.cells.empty()) return html_figure("Hosts by rail", {}, "The plan has no host cables.");
+  if (map.cells.empty()) return {};
   std::string caption = best[0].empty()
                             ? "The status of each port. No RDMA bandwidth was measured."
                             : "The status of each port, and its best RDMA bandwidth in its slower direction.";
@@ -168,7 +168,7 @@ Html rails_picture(const RunReport& report, const PartHealth& health) {
 
 Html gpus_picture(const RunReport& report) {
   const Inventory& plan = report.inventory;
-  if (report.figures.gpus.empty()) return html_figure("Hosts by GPU", {}, "Not measured.");
+  if (report.figures.gpus.empty()) return {};
   std::map<std::pair<std::string_view, std::string_view>, Status> statuses;
   for (const Finding& finding : report.findings) {
     if (finding.status < Status::warn) continue;

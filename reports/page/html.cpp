@@ -20,16 +20,18 @@ std::string shortened(std::string_view text, std::size_t longest) {
 }
 
 Html html_table(const TextRows& rows, std::string_view kind, std::size_t most, std::string_view rest) {
-  if (rows.size() < 2) return html("<p>None.</p>");
+  if (rows.size() < 2) return {};
   Html head;
   for (const auto& title : rows.front()) head += html("<th>{}</th>", title);
   Html body;
   for (std::size_t i = 1; i < rows.size() && i <= most; ++i) {
     body += html("<tr>");
     for (std::size_t column = 0; column < rows[i].size(); ++column) {
-      const auto status = rows.front()[column] == kStatusHeading ? parse_enum<Status>(rows[i][column]) : std::nullopt;
-      body += status ? html(R"(<td><span class="badge {0}">{1} {0}</span></td>)", name_of(*status), sign_of(*status))
-                     : html("<td>{}</td>", shortened(rows[i][column], kLongestCell));
+      const std::string& cell = rows[i][column];
+      const Status status = parse_enum<Status>(cell).value_or(Status::warn);  // the only other word is "waived"
+      body += rows.front()[column] == kStatusHeading
+                  ? html(R"(<td><span class="badge {}">{} {}</span></td>)", name_of(status), sign_of(status), cell)
+                  : html("<td>{}</td>", shortened(cell, kLongestCell));
     }
     body += html("</tr>\n");
   }
@@ -40,7 +42,7 @@ Html html_table(const TextRows& rows, std::string_view kind, std::size_t most, s
 }
 
 Html html_list(const std::vector<std::string>& lines, std::size_t most, std::size_t longest, std::string_view rest) {
-  if (lines.empty()) return html("<p>None.</p>");
+  if (lines.empty()) return {};
   Html items;
   for (std::size_t i = 0; i < lines.size() && i < most; ++i) items += html("<li>{}</li>", shortened(lines[i], longest));
   if (lines.size() > most)
@@ -49,6 +51,7 @@ Html html_list(const std::vector<std::string>& lines, std::size_t most, std::siz
 }
 
 Html html_figure(std::string_view title, const Html& picture, std::string_view caption) {
+  if (picture.empty()) return {};
   return html("<figure><h2>{}</h2>{}<figcaption>{}</figcaption></figure>\n", title, picture, caption);
 }
 

@@ -44,6 +44,7 @@ std::string_view sign_of(Status status);
 Html html_table(const TextRows& rows, std::string_view kind, std::size_t most, std::string_view rest);
 Html html_list(const std::vector<std::string>& lines, std::size_t most, std::size_t longest, std::string_view rest);
 
+// Without a picture, there is no figure.
 Html html_figure(std::string_view title, const Html& picture, std::string_view caption);
 
 // Truncates with an ellipsis, never in the middle of a UTF-8 character.

@@ -26,9 +26,14 @@ PartHealth::PartHealth(const RunReport& report)
       mark(cables, cable_of(port), Status::pass);
   }
   for (const Gap& gap : report.gaps) {
-    if (gap.was_skipped) continue;
+    if (!gap.was_run) continue;  // page one says so, and it would hide every other result
     for (const DeviceId host : gap.hosts) mark(devices, host, Status::error);
     for (const CableId cable : gap.cables) mark(cables, cable, Status::error);
+  }
+  for (std::size_t i = 0; i < plan.port_count(); ++i) {
+    const auto port = id_at<PortId>(i);
+    if (plan.owner(port).is_host() || plan.is_uplink(cable_of(port)))
+      mark(devices, plan.device_at(port), (*this)[cable_of(port)]);
   }
 }
 

@@ -9,6 +9,7 @@
 namespace starctl {
 
 // The worst status of each part. An untested part counts as an error, and a part without findings as a skip.
+// A host includes its cables, and a switch its inter-switch links. Every picture takes a device's colour from here.
 struct PartHealth {
   explicit PartHealth(const RunReport& report);
 

@@ -8,6 +8,7 @@ const rowsInPrint = 1000;
 function setUpList(name, otherSource) {
   const {texts, rows, left_out: leftOut} = data[name];
   const box = document.getElementById(name);
+  if (!box) return;
   const [search, ...kinds] = box.querySelectorAll('input');
   const columns = box.querySelectorAll('th').length;
   const textOf = cell => typeof cell === 'number' ? texts[cell] : cell;

@@ -90,7 +90,7 @@ TEST_F(ReportPage, EightThousandHostsFitInTwentyMegabytesAndOnePageOne) {
   const auto pages = printed(page);
   ASSERT_GT(pages.size(), 3U);
   EXPECT_THAT(pages[0],
-              AllOf(HasSubstr("REJECTED"), HasSubstr("8,192 hosts"), HasSubstr("Waived"),
+              AllOf(HasSubstr("REJECTED"), HasSubstr("8,192 hosts"), HasSubstr("Open conditions"),
                     HasSubstr(std::string(64, 'c')), HasSubstr("For the customer"), Not(HasSubstr("Topology"))));
   EXPECT_THAT(pages[1], HasSubstr("Topology"));
 }

@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <set>
 
 #include "core/text.h"
 #include "tests/support/invented_job.h"
@@ -27,6 +28,25 @@ class FabricHandover : public LabTest {
              (more.empty() || more[0] != "--rerun-failed" ? Words{"--playbook", playbook} : Words{}) + more);
     return scratch_ / name;
   }
+
+  Report handover(const Words& arguments) {
+    const std::string terms = scratch_.write("terms.yaml", R"(version: 1
+customer: Bluebird Research
+equipment: [{kind: gpu, model: H100, count: 128}]
+stages: [hosts, links, fabric]
+not_required: {bit_error_test: The switches have no PRBS}
+max_age: 1d
+)");
+    return report_of(arguments + Words{"--terms", terms});
+  }
+
+  // Returns the exit status of the customer's check of the signature.
+  int check_signature(const std::string& file) {
+    scratch_.write("signers", "supplier " + contents_of(scratch_ / "key.pub"));
+    return run({"env", "-C", scratch_ / "", "sh", "-c",
+                "ssh-keygen -Y verify -f signers -I supplier -n file -s \"$0.sig\" <\"$0\"", file})
+        .status;
+  }
 };
 
 TEST_F(FabricHandover, RunsOfSeveralDaysBecomeOneAcceptanceThatCanBeVerified) {
@@ -34,46 +54,57 @@ TEST_F(FabricHandover, RunsOfSeveralDaysBecomeOneAcceptanceThatCanBeVerified) {
   const std::string first = accepted_run("first", {"--hosts", "gpu[01-09]"});
   const std::string second = accepted_run("second", {"--hosts", "gpu[08-15]"});
   EXPECT_THAT(contents_of(first + "/report.html"), AllOf(HasSubstr("REJECTED"), HasSubstr("gpu[10-16]")));
-  const Report rejected = report_of({second, first, "-o", scratch_ / "punch.csv", "--list", "punch"});
+  const Report rejected = handover({second, first, "-o", scratch_ / "punch.csv", "--list", "punch"});
   EXPECT_EQ(
       fmt::format("{} {} {}", rejected.status(), rejected.at("/acceptance"), rejected.at("/never_tested/0/hosts")),
       R"(1 rejected ["gpu16"])");
   EXPECT_THAT(contents_of(scratch_ / "punch.csv"), HasSubstr("port.mtu,fail"));
-  const std::string waivers =
-      scratch_.write("waivers.yaml", "version: 1\nwaivers: [{check: '*.mtu', reason: agreed, expires: 2999-01-01}]\n");
-  EXPECT_EQ(report_of({second, first, "--waivers", waivers}).at("/acceptance"), "incomplete");
+  const std::string waivers = scratch_.write(
+      "waivers.yaml",
+      "version: 1\nwaivers:\n  - &agreed {check: port.mtu, reason: agreed, expires: 2999-01-01, approver: Wren}\n"
+      "  - {<<: *agreed, check: 'link.*'}\n  - {<<: *agreed, check: 'rdma.*'}\n  - {<<: *agreed, check: 'fabric.*'}\n");
+  EXPECT_EQ(handover({second, first, "--waivers", waivers}).at("/acceptance"), "incomplete");
 
   run(lab("mend"));
   const std::string repair = accepted_run("repair", {"--rerun-failed", first});
-  const Report nearly = report_of({first, second, repair, "--compare", first});
+  const Report nearly = handover({first, second, repair, "--compare", first});
   EXPECT_EQ(fmt::format("{} {}", nearly.status(), nearly.at("/acceptance")), "3 incomplete") << nearly.at("/reasons");
   EXPECT_THAT(nearly.at("/comparison/fixed"), HasSubstr("port.mtu"));
   expect_fits_the_schema(nearly);
 
   const Words runs = {first, second, repair, accepted_run("last", {"--hosts", "gpu01,gpu16"})};
-  const Report accepted = report_of(runs + Words{"-o", scratch_ / "handover.html", "-o", scratch_ / "junit.xml"});
+  ASSERT_EQ(run({"ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", scratch_ / "key"}).status, 0);
+  scratch_.write("handover.html.sig", "of an earlier report");
+  const Report accepted = handover(
+      runs + Words{"--sign", scratch_ / "key", "-o", scratch_ / "handover.html", "-o", scratch_ / "junit.xml"});
   EXPECT_EQ(fmt::format("{} {}", accepted.status(), accepted.at("/acceptance")), "0 accepted")
       << accepted.at("/reasons");
+  expect_fits_the_schema(accepted);
+  EXPECT_THAT(accepted.at("/repaired"), HasSubstr("port.mtu"));
+  EXPECT_EQ(check_signature("handover.html"), 0);
+  scratch_.write("junit.xml.sig", contents_of(scratch_ / "handover.html.sig"));
+  EXPECT_NE(check_signature("junit.xml"), 0);
+  EXPECT_EQ(report_of(runs).status(), 3);  // the built-in terms need every stage
   EXPECT_EQ(
       run({"xmllint", "--xpath", "count(//testcase) = /testsuites/@tests and not(//failure)", scratch_ / "junit.xml"})
           .out,
       "true\n");
-  EXPECT_EQ(report_of(runs + Words{"--verify", scratch_ / "handover.html"}).status(), 0);
-  EXPECT_EQ(report_of({first, "--verify", scratch_ / "handover.html"}).at("/reports/0/matches"), "false");
+  EXPECT_EQ(handover(runs + Words{"--verify", scratch_ / "handover.html"}).status(), 0);
+  EXPECT_EQ(handover({first, "--verify", scratch_ / "handover.html"}).at("/reports/0/matches"), "false");
 
-  const Report redacted = report_of(runs + Words{"--redact", "--compare", first, "-o", scratch_ / "ticket.html"});
+  const Report redacted = handover(runs + Words{"--redact", "--compare", first, "-o", scratch_ / "ticket.html"});
   const std::string ticket = redacted.ran().out + contents_of(scratch_ / "ticket.html");
   for (const char* secret : {"gpu0", "gpu1", "gpu[", "leaf1", "spine[1", "198.18.", "198.19.", "STAND-IN-SERVER",
-                             "165000000000", "/tmp/starctl"})
+                             "16500000000", "Bluebird", "/tmp/starctl"})
     EXPECT_FALSE(contains(ticket, secret)) << ticket.substr(ticket.find(secret) - 200, 400);
   EXPECT_TRUE(contains(ticket, "28.43.2026"));
   const Words stray = {
       first, "--waivers",
       scratch_.write(
           "stray.yaml",
-          "version: 1\nwaivers: [{check: '*.mtu', hosts: 'abroad[1-2]', reason: r, expires: 2999-01-01}]\n")};
-  EXPECT_TRUE(contains(report_of(stray).ran().out, "names abroad[1-2],"));
-  const std::string hidden = report_of(stray + Words{"--redact"}).ran().out;
+          "version: 1\nwaivers: [{check: port.mtu, hosts: 'abroad[1-2]', reason: r, expires: 2999-01-01}]\n")};
+  EXPECT_TRUE(contains(handover(stray).ran().out, "names abroad[1-2],"));
+  const std::string hidden = handover(stray + Words{"--redact"}).ran().out;
   EXPECT_TRUE(contains(hidden, "which the inventory lacks"));
   EXPECT_FALSE(contains(hidden, "abroad"));
 
@@ -83,7 +114,7 @@ TEST_F(FabricHandover, RunsOfSeveralDaysBecomeOneAcceptanceThatCanBeVerified) {
       0);
   validate({"--hosts", "gpu02", "--out", scratch_ / "replaced", "--playbook",
             scratch_.write("hosts.yaml", "version: 1\nstages: [{run: login}, {run: checks}]\n")});
-  const Report replaced = report_of(runs + Words{scratch_ / "replaced"});
+  const Report replaced = handover(runs + Words{scratch_ / "replaced"});
   EXPECT_EQ(fmt::format("{} {}", replaced.status(), replaced.at("/never_tested/0/hosts")), R"(3 ["gpu02"])")
       << replaced.at("/reasons");
 }
@@ -117,6 +148,49 @@ TEST_F(SealedRun, AnyChangeOfItsFilesShows) {
        "echo >>run.json; sha256sum run.json result.json evidence.jsonl.zst >SHA256SUMS"});
   EXPECT_EQ(report_of({"--verify", dir_}).status(), 0);
   EXPECT_EQ(report_of({"--verify", dir_ + "/report.html"}).status(), 1);
+}
+
+TEST(StoredRuns, AnyEditOfAReportShowsAndItsHashesCoverTermsWaiversAndVerdict) {
+  const Scratch scratch;
+  const std::string dir = SOURCE_DIR "/tests/fixtures/run-format-6-validate";
+  for (const std::string name : {"r.html", "r.md", "r.xml", "r.json"}) {
+    const Report written = report_of({dir, "-o", scratch / name});
+    const std::string text = contents_of(scratch / name);
+    const auto match_of = [&](const std::string& edited) {
+      return report_of({dir, "--verify", scratch.write("edited", edited)}).at("/reports/0/match");
+    };
+    EXPECT_EQ(match_of(text), "whole") << name;
+    EXPECT_EQ(match_of(written.ran().out), "whole");
+    const std::string new_hashes = written.at("/fingerprint").substr(std::string("sha256").size() + 3 * 65);
+    for (const auto& edited : {text + " ", replace_all(text, "pass", "Pass"), text.substr(1),
+                               replace_all(replace_all(text, "document-sha256", ""), new_hashes, "")})
+      EXPECT_EQ(match_of(edited), "edited") << name;
+  }
+  std::set<std::string> verdict_hashes;
+  const std::string terms = scratch.write("terms.yaml", "version: 1\ncustomer: A\n");
+  const std::string waivers =
+      scratch.write("waivers.yaml", "version: 1\nwaivers: [{check: gpu.xid, reason: r, expires: 2999-01-01}]\n");
+  for (const Words& more : {Words{}, Words{"--terms", terms}, Words{"--waivers", waivers}}) {
+    verdict_hashes.insert(report_of(Words{dir} + more).at("/hashes/verdict"));
+    EXPECT_EQ(report_of(Words{dir, "--verify", scratch / "r.html"} + more).status(), more.empty() ? 0 : 1);
+  }
+  EXPECT_EQ(verdict_hashes.size(), 3U);
+}
+
+TEST(StoredRuns, AWaiverOfEverythingStillOpensButExcusesNothingInAReport) {
+  const Scratch scratch;
+  const std::string stored = SOURCE_DIR "/tests/fixtures/run-format-5-acceptance";
+  std::filesystem::copy(stored, scratch / "run", std::filesystem::copy_options::recursive);
+  scratch.write("run/playbook.yaml",
+                replace_all(contents_of(stored + "/playbook.yaml"), "check: gpu.dcgm", "check: '*'"));
+  EXPECT_EQ(run({kStarctl, "validate", "--from", scratch / "run"}).status, 0);
+  const std::string everything =
+      scratch.write("all.yaml", "version: 1\nwaivers: [{check: '*', reason: ok, expires: 2099-01-01}]\n");
+  for (const Words& arguments : {Words{scratch / "run"}, Words{stored, "--waivers", everything}}) {
+    const Report report = report_of(arguments);
+    EXPECT_EQ(report.status(), report_of({stored}).status());
+    EXPECT_THAT(report.at("/findings"), HasSubstr("The waiver of '*' does not count"));
+  }
 }
 
 TEST_F(SealedRun, IsPrivateAndItsIncidentCanBeRedacted) {
@@ -189,6 +263,10 @@ TEST_F(SealedRun, MistakesAreNamedBeforeAnythingIsWritten) {
            {{scratch_ / "nothing"}, "is not a run directory"},
            {{stored, "--compare", stored}, "is not older"},
            {{dir_, "-o", scratch_ / "r.html", "-o", "r.pdf"}, "the extension picks the format"},
+           {{dir_, "--sign", "key"}, "--sign needs -o"},
+           {{dir_, "-o", scratch_ / "r.html", "--sign", scratch_ / "key"}, "--sign: cannot read"},
+           {{stored, "-o", scratch_ / "r.html", "--terms", scratch_.write("t.yaml", "version: 1\nsoak: 1h")},
+            "t.yaml:2"},
            {{dir_, "-o", dir_ + "/run.json"}, "one of a run's own files"}}) {
     const Report refused = report_of(arguments);
     EXPECT_EQ(refused.status(), 2) << message;

@@ -109,9 +109,10 @@ TEST_F(Servers, AcceptanceNeedsAProfileAndACapturedOneIsStoredWithTheRun) {
   scratch_.write("site.yaml", "spoilt");
   const Words replay{kStarctl, "validate", "--json", "--from", scratch_ / "run"};
   EXPECT_EQ(Report(run(replay)).at("/findings"), with.at("/findings"));
-  const std::string waivers = scratch_.write(
-      "waivers.yaml",
-      "version: 1\nwaivers:\n  - {check: '*', hosts: 'h[2-3]', reason: ticket 7, expires: 2999-01-01}\n");
+  const std::string waivers =
+      scratch_.write("waivers.yaml",
+                     "version: 1\nwaivers:\n  - {check: 'gpu.*', hosts: h2, reason: ticket 7, expires: 2999-01-01}\n"
+                     "  - {check: nic.firmware, hosts: h3, reason: ticket 8, expires: 2999-01-01}\n");
   const Report waived(run(replay + Words{"--waivers", waivers}));
   EXPECT_EQ(waived.status(), 0) << waived;
   EXPECT_THAT(waived.ran().out, HasSubstr(R"("waived":{"status":"fail","reason":"ticket 7")"));

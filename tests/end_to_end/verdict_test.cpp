@@ -80,7 +80,8 @@ TEST_F(FabricVerdict, SwallowedFlowsAreFixedOnlyOnceTheyWereProbedAgain) {
   EXPECT_THAT(compared("same-flows"), testing::ContainsRegex("fabric.loss .*fixed; was fail"));
   EXPECT_THAT(compared("other-flows"), testing::ContainsRegex("fabric.loss .*not tested again; was fail"));
   EXPECT_EQ(run({kStarctl, "report", scratch_ / "broken", scratch_ / "other-flows"}).status, 1);
-  EXPECT_EQ(run({kStarctl, "report", scratch_ / "broken", scratch_ / "same-flows"}).status, 0);
+  // No fault is left, but two diagnoses are no acceptance.
+  EXPECT_EQ(run({kStarctl, "report", scratch_ / "broken", scratch_ / "same-flows"}).status, 3);
 }
 
 TEST_F(FabricVerdict, AMissingRouteIsNotFixedByARunThatLeavesItsDestinationOut) {

@@ -14,6 +14,7 @@
 #include "playbooks/inventory/plan_source.h"
 #include "playbooks/job/log_reader.h"
 #include "playbooks/judge/judge.h"
+#include "playbooks/report/terms_file.h"
 #include "playbooks/stages/catalogue.h"
 #include "probes/planning/traffic_plan_file.h"
 #include "tests/fuzz/targets.h"
@@ -45,7 +46,7 @@ void settings(std::string_view bytes) {
   static const auto ids = check_ids();
   const std::string text(bytes);
   ignore(load_from(bytes, cables), load_from(cluster, bytes), parse_waiver_file("file", bytes, ids),
-         parse_profiles("file", bytes),
+         parse_terms("file", bytes, {}), parse_profiles("file", bytes),
          load_profile("file.yaml", "", [&](const std::string& /*path*/) -> Result<std::string> { return text; }),
          parse_design("file", bytes, {}), read_kubeconfig({{"file", text}}, ""), parse_node_names("file", bytes),
          read_traffic_plan("file", bytes, stored_plan().inventory));

@@ -36,7 +36,7 @@ Server whole_server(const Inventory& inventory, DeviceId host) {
     rails.push_back(is_simulated(inventory, port) ? Rail{"", {}, to_string(guid_at(inventory, port))}
                                                   : Rail{interface_of(inventory, port), fabric_address_of(port)});
   }
-  Server server = stand_in_server(rails);
+  Server server = stand_in_server(rails, index_of(host));
   link_to_real_interface(server, "lo");
   if (!is_loopback(inventory)) link_to_real_interface(server, kManagementPort);
   for (const PortId port : live_ports(inventory, host)) {

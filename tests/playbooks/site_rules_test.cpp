@@ -70,9 +70,24 @@ TEST(Waivers, AMisspeltHostIsPointedOutWhereTheFindingStands) {
     EXPECT_THAT(finding_with(waiver).remedy, Not(HasSubstr("lacks"))) << waiver;
 }
 
+TEST(Waivers, OneOfSeveralFamiliesWaivesNothingAndIsNotStored) {
+  for (const std::string pattern : {"*", "*.*", "p*", "*.link"}) {
+    TestFleet fleet{.playbook = kQuick + "waivers: [{check: '" + pattern + "', reason: ok, expires: 2099-01-01}]"};
+    fleet.first.with("pcie-width");
+    EXPECT_EQ(fleet.judged().overall, Overall::fail) << pattern;
+    EXPECT_THAT(worst_on_h1(fleet.judged(), "pcie.link").remedy, HasSubstr("one check or one family"));
+    EXPECT_THAT(write_playbook(fleet.plan().playbook), Not(HasSubstr("waivers")));
+  }
+}
+
+TEST(Waivers, NameTheirApprover) {
+  EXPECT_THAT(run_as_text(with_waiver("check: pcie.link, approver: A. Buyer, expires: 2030-01-01"), {}),
+              HasSubstr("(approved by A. Buyer)"));
+}
+
 TEST(Waivers, CannotStandInForAProfile) {
   TestFleet fleet{.profile = std::nullopt};
-  fleet.playbook += "waivers: [{check: '*', reason: all, expires: 2030-01-01}]";
+  fleet.playbook += "waivers: [{check: 'host.*', reason: all, expires: 2030-01-01}]";
   EXPECT_EQ(fleet.judged().overall, Overall::incomplete);
 }
 

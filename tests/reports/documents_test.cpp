@@ -16,7 +16,10 @@ TEST(Documents, TextFromAHostStaysTextInEveryFormat) {
   InventedRun run = InventedRun().finds("gpu.xid", Status::fail, "h1", said);
   run.assets.push_back({*run.inventory.find_device("h1"), AssetKind::host, "", said, said, said});
   run.summary.dir = run.summary.all_limits = run.inventory.name = said;
-  const RunReport report = merged({run});
+  run.finds("gpu.xid", Status::warn, "h2").result.findings.back().waived =
+      Waived{Status::fail, said, "2030-01-01", said};
+  RunReport report = merged({run});
+  report.terms.contract = {said, said, said, said};
   for (const auto& text : {report_as_html(report), report_as_junit(report), report_as_markdown(report)}) {
     EXPECT_THAT(text, AllOf(HasSubstr("&lt;img src=x&gt;"), Not(HasSubstr("<img")), Not(HasSubstr("\x1B")),
                             Not(HasSubstr("\xFF"))));
@@ -30,7 +33,7 @@ TEST(Documents, TextFromAHostStaysTextInEveryFormat) {
 
 TEST(Documents, WhatWasNeverTestedLeavesNeitherJunitGreenNorTheSheetClean) {
   const RunReport report = merged({InventedRun(clos(), "h[1-7]")});
-  EXPECT_THAT(report_as_junit(report), HasSubstr("<error message=\"Not tested in every stage: 1 host."));
+  EXPECT_THAT(report_as_junit(report), HasSubstr("<error message=\"4 of 4 terms not met"));
   EXPECT_THAT(report_as_csv(report, CsvList::findings), HasSubstr("stage hosts,untested,,h8,"));
   EXPECT_THAT(report_as_junit(merged({InventedRun()})), AllOf(Not(HasSubstr("<error")), Not(HasSubstr("<failure"))));
 }
@@ -41,9 +44,10 @@ TEST(Documents, TheAssetsHaveEachPartsSerialAndFirmware) {
   run.assets = assets_in(fleet.plan(), fleet.facts(fleet.plan()));
   EXPECT_THAT(
       report_as_csv(merged({run, run}), CsvList::assets),
-      AllOf(HasSubstr("h2,host,,starlab stand-in HGX,STAND-IN-SERVER,\"BIOS 2.1, kernel 6.1.0-40-amd64\"\n,h2,gpu,"),
+      AllOf(HasSubstr("h2,host,,starlab stand-in HGX,STAND-IN-SERVER-0,\"BIOS 2.1, kernel 6.1.0-40-amd64\"\n,h2,gpu,"),
             HasSubstr("NVIDIA H100 80GB HBM3,1650000000003,\"96.00.CF.00.01, driver 570"),
-            HasSubstr("h3,nic,mlx5_0,\"MT4129, board MT_0000000838\",,28.43.2026"), HasSubstr("STAND-IN-400G,0001,")));
+            HasSubstr("h3,nic,mlx5_0,\"MT4129, board MT_0000000838\",,28.43.2026"),
+            HasSubstr("STAND-IN-400G,SN000000,")));
 }
 
 TEST(SafeText, KeepsOnlyStarctlsOwnWordsAndWhatNamesHardware) {

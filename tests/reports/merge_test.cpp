@@ -27,7 +27,7 @@ std::string first_uplink() {
 TEST(Merge, RackByRackIsIncompleteUntilTheUplinksBetweenThemAreTested) {
   const InventedRun first(clos({.rails = 1}), "h[1-4]");
   const InventedRun second(clos({.rails = 1}), "h[5-8]");
-  EXPECT_THAT(merged({first}).reasons, Contains(HasSubstr("Not tested in every stage: 4 hosts and")));
+  EXPECT_THAT(merged({first}).reasons, Contains(HasSubstr("5 of 5 terms not met")));
   const RunReport both = merged({second, first});
   EXPECT_EQ(both.acceptance, Acceptance::incomplete);
   ASSERT_THAT(both.gaps, Not(IsEmpty()));
@@ -37,21 +37,26 @@ TEST(Merge, RackByRackIsIncompleteUntilTheUplinksBetweenThemAreTested) {
 }
 
 TEST(Merge, AnAcceptanceClaimsThatAllChecksPassedOnlyIfTheyDid) {
-  EXPECT_THAT(merged({InventedRun()}).reasons.front(), testing::MatchesRegex("All [0-9]+ checks passed. No host.*"));
+  EXPECT_THAT(merged({InventedRun()}).reasons.front(),
+              testing::MatchesRegex("Every term is met. All [0-9]+ checks passed."));
   InventedRun waived = InventedRun().finds("gpu.xid", Status::warn, "h2");
   waived.result.findings.back().waived = Waived{};
-  EXPECT_THAT(merged({waived}).reasons.front(), HasSubstr("No check failed without a waiver: 1 warning, "));
+  EXPECT_THAT(merged({waived}).reasons.front(), HasSubstr("except for 1 waived finding"));
+  EXPECT_EQ(merged({waived}).acceptance, Acceptance::conditional);
+  EXPECT_EQ(merged({waived}).overall, Overall::pass);
+  waived.result.findings.back().waived = Waived{.expires = "2026-05-31"};
+  EXPECT_EQ(merged({waived}).acceptance, Acceptance::incomplete);
 }
 
 TEST(Merge, AMisdatedRunClearsNothingAndIsClearedByNothing) {
   InventedRun clean;
   InventedRun failed = InventedRun().finds("gpu.xid", Status::fail, "h2");
   clean.summary.is_misdated = true;
-  EXPECT_EQ(open_faults(merged({clean, failed})), "fail h2");
+  EXPECT_EQ(open_faults(merged({clean, failed})), "error the run, fail h2");
   EXPECT_EQ(merged({clean}).overall, Overall::incomplete);
   EXPECT_THAT(merged({clean}).reasons, Contains(HasSubstr("dated in the future")));
   failed.summary.is_misdated = true;
-  EXPECT_EQ(open_faults(merged({InventedRun(), failed})), "fail h2");
+  EXPECT_EQ(open_faults(merged({InventedRun(), failed})), "error the run, fail h2");
 }
 
 TEST(Merge, OnlyAJudgementOfTheSamePartReplacesAFailure) {
@@ -144,7 +149,6 @@ InventedRun with_serial_of_h2(const std::string& serial, InventedRun run) {
 
 InventedRun host_checks_of_h2(const std::string& serial) {
   InventedRun run = with_serial_of_h2(serial, InventedRun(clos(), "h2"));
-  run.summary.is_acceptance = false;
   run.result.stages.resize(1);
   std::erase_if(run.result.findings, [](const Finding& finding) { return finding.check != "gpu.xid"; });
   return run;
@@ -158,7 +162,8 @@ TEST(Merge, AReplacedHostIsNotAcceptedOnWhatTheOldMachinePassed) {
 
   const RunReport report = merged({host_checks_of_h2("NEW"), passed, InventedRun()});
   EXPECT_EQ(report.overall, Overall::incomplete);
-  EXPECT_THAT(report.reasons, AllOf(Contains("Not tested in every stage: 1 host."), Contains(HasSubstr("count: h2."))));
+  EXPECT_THAT(report.exchanges, ElementsAre(testing::Field(&Exchange::old_serial, "OLD")));
+  for (const Gap& gap : report.gaps) EXPECT_THAT(report.inventory.names_of(gap.hosts), ElementsAre("h2"));
   for (const DatedFinding& finding : report.findings)
     EXPECT_TRUE((finding.device != "h2" && finding.peer_device != "h2") || finding.check == "gpu.xid") << finding.check;
 
@@ -176,20 +181,19 @@ TEST(Merge, AReplacedHostKeepsItsFailuresUntilItsOwnAcceptance) {
   EXPECT_EQ(merged({with_serial_of_h2("NEW", InventedRun(clos(), "h2")), old}).acceptance, Acceptance::accepted);
 }
 
-TEST(Merge, PassingTestsAreNoAcceptanceWithoutItsPlaybookEveryStageAndTheirSeal) {
-  const std::vector<std::tuple<std::function<void(InventedRun&)>, Overall, std::string>> cases = {
-      {[](auto& run) { run.summary.is_acceptance = false; }, Overall::pass, "checked 8 hosts against a profile"},
-      {[](auto& run) { run.summary.skipped_stages = {"soak"}; }, Overall::pass, "--skip: soak"},
-      {[](auto& run) { run.summary.is_repeat = true; }, Overall::incomplete, "Add that earlier run to the report"},
-      {[](auto& run) { run.summary.integrity = Integrity::altered; }, Overall::incomplete, "was changed"},
-      {[](auto& run) { run.result.stages.back().hosts.pop_back(); }, Overall::incomplete, "1 host"},
-      {[](auto& run) { run.result.findings.clear(); }, Overall::incomplete, "Nothing was measured"}};
-  for (const auto& [modify, overall, reason] : cases) {
+TEST(Merge, PassingTestsAreNoAcceptanceWithoutEveryStageAndTheirSeal) {
+  const std::vector<std::pair<std::function<void(InventedRun&)>, std::string>> cases = {
+      {[](auto& run) { run.result.stages.pop_back(); }, "not met: Packet loss"},
+      {[](auto& run) { run.summary.is_repeat = true; }, "Add that earlier run to the report"},
+      {[](auto& run) { run.summary.integrity = Integrity::altered; }, "was changed"},
+      {[](auto& run) { run.result.stages.back().hosts.pop_back(); }, "not met: Packet loss"},
+      {[](auto& run) { run.result.findings.clear(); }, "Nothing was measured"}};
+  for (const auto& [modify, reason] : cases) {
     InventedRun run;
     modify(run);
     const RunReport report = merged({run});
     EXPECT_EQ(report.acceptance, Acceptance::incomplete) << reason;
-    EXPECT_EQ(report.overall, overall) << reason;
+    EXPECT_EQ(report.overall, Overall::incomplete) << reason;
     EXPECT_THAT(report.reasons, Contains(HasSubstr(reason)));
   }
 }

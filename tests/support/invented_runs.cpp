@@ -5,6 +5,9 @@
 
 #include "checks/catalogue.h"
 #include "core/text.h"
+#include "playbooks/playbook.h"
+#include "playbooks/report/terms_file.h"
+#include "playbooks/stages/soak/stage.h"
 #include "tests/support/results.h"
 
 namespace starctl {
@@ -67,13 +70,21 @@ InventedRun::InventedRun(Inventory plan, const std::string& hosts)
               .starctl_version = "0.1.0",
               .started = std::chrono::sys_days(std::chrono::year(2026) / 6 / 1),
               .selection = {hosts},
-              .is_acceptance = true,
               .integrity = Integrity::intact} {
   summary.is_validation = true;
-  result.stages = {
-      {"hosts", StageEnd::finished, {"gpu.xid"}, scope.hosts()},
-      {"links", StageEnd::finished, {"link.state", "link.errors"}, scope.hosts(), true},
-      {"fabric", StageEnd::finished, {"fabric.coverage", "fabric.loss", "fabric.delay"}, scope.hosts(), true}};
+  result.stages = {{"hosts", StageEnd::finished, {"gpu.xid", "host.profile"}, scope.hosts()},
+                   {"reachability", StageEnd::finished, {"host.reachable", "switch.reachable"}, scope.hosts()},
+                   {"links", StageEnd::finished, {"link.state", "link.errors"}, scope.hosts(), true},
+                   {"fabric",
+                    StageEnd::finished,
+                    {"fabric.coverage", "fabric.loss", "fabric.delay", "fabric.path"},
+                    scope.hosts(),
+                    true}};
+  for (const StageTerms& stage : built_in_terms(inventory).stages) {
+    for (const auto& [id, check] : stage.checks) effort.of_check[id] = check.least;
+  }
+  auto& ports = effort.exchanged_traffic.emplace_back();
+  for (const DeviceId host : scope.hosts()) std::ranges::copy(inventory.ports_of(host), std::back_inserter(ports));
   for (const DeviceId host : scope.hosts()) inventory.set_profile(host, "site");
   for (const DeviceId id : scope.devices()) {
     const bool is_host = inventory[id].is_host();
@@ -109,19 +120,50 @@ InventedRun& InventedRun::finds(const std::string& check, Status status, const s
   return *this;
 }
 
+InventedRun& InventedRun::runs(const std::string& stage) {
+  const Playbook playbook =
+      must(parse_playbook("invented", fmt::format("version: 1\nstages: [{{run: login}}, {}]", stage)));
+  const Stage& added = playbook.stages.back();
+  StageResult record{added.name, StageEnd::finished, {}, scope.hosts(), added.traits().tests_uplinks};
+  for (const Check* check : added.checks) {
+    const std::string& id = record.checks.emplace_back(check->spec.id);
+    effort.of_check[id] = added.type->strength(added.settings, id, inventory);
+    std::erase_if(result.findings, [&](const Finding& each) { return each.check == id; });
+    for (const DeviceId device : record.tests_uplinks ? scope.devices() : scope.hosts())
+      result.findings.push_back(
+          {.check = id, .status = Status::pass, .device = inventory[device].name, .spec = spec_of(id)});
+  }
+  std::erase_if(result.stages,
+                [&](const StageResult& each) { return std::ranges::count(record.checks, each.checks.front()) > 0; });
+  result.stages.push_back(std::move(record));
+  for (const DeviceId host : scope.hosts()) {
+    if (const auto* soak = added.as<SoakStage>()) effort.soaks[host] = soak->time;
+  }
+  return *this;
+}
+
 JudgedRun InventedRun::judged() const {
-  JudgedRun run{summary, inventory, scope, result, assets};
+  JudgedRun run{summary, inventory, scope, result, assets, effort};
   run.summary.overall = overall_of(result.findings);
   return run;
 }
 
 RunReport merged(const std::deque<InventedRun>& runs, const InventedRun* compared_with) {
-  RunMerger merger(runs.front().inventory);
+  return merged_under(runs.front().result.verdict ? "" : kInventedTerms, runs, compared_with);
+}
+
+RunReport merged_under(const std::string& terms, const std::deque<InventedRun>& runs,
+                       const InventedRun* compared_with) {
+  const Inventory& plan = runs.front().inventory;
+  RunMerger merger(plan, terms.empty() ? built_in_terms(plan) : must(parse_terms("terms.yaml", terms, plan)),
+                   runs.front().summary.started + std::chrono::hours(5));
   for (const InventedRun& run : runs) merger.add(run.judged(), &run != &runs.back() || compared_with != nullptr);
   if (compared_with != nullptr) merger.compare_with(compared_with->judged());
-  RunReport report = std::move(merger).finish();
-  report.written = runs.front().summary.started + std::chrono::hours(5);
-  report.hashes = {std::string(64, 'a'), std::string(64, 'b'), std::string(64, 'c')};
+  RunReport report = std::move(merger).finish([](std::vector<Finding>& /*findings*/) {});
+  report.hashes = {{std::string(64, 'a'), std::string(64, 'b'), std::string(64, 'c')},
+                   std::string(64, 'd'),
+                   std::string(64, 'e'),
+                   std::string(64, 'f')};
   return report;
 }
 

@@ -10,7 +10,11 @@ struct CablingStage : NetworkStage {
                                        .summary = "Compares LLDP or the InfiniBand subnet with the cabling plan.",
                                        .reads_links = true,
                                        .needs_cables = true,
-                                       .tests_uplinks = true};
+                                       .tests_uplinks = true,
+                                       .acceptance = {.title = "Cabling as planned",
+                                                      .required_on = RequiredOn::cabled_hosts,
+                                                      .tests_nics = true,
+                                                      .tests_modules = true}};
 
   Millis listen{35'000};  // for LLDP, which most switches send every 30 s
 

@@ -39,4 +39,18 @@ CollectivesView CollectivesStage::assess(Assessment& run) const {
   return {{run.cluster}, *this};
 }
 
+Strength CollectivesStage::strength(std::string_view check, const Inventory& inventory) const {
+  const bool is_of_nccl = check.starts_with("nccl.");
+  if (!has(is_of_nccl ? Engine::nccl : Engine::builtin)) return {};
+  Strength strength = size_strength(sizes, is_of_nccl ? kDefaultNcclBytes : kDefaultBytes);
+  strength.lasts(is_of_nccl ? "test with NCCL" : "test with the built-in collectives", duration);
+  for (const Collective collective : collectives) strength.includes(std::string(name_of(collective)));
+  for (const Algorithm algorithm : algorithms) {
+    if (algorithm != Algorithm::automatic) strength.includes(fmt::format("{} algorithm", name_of(algorithm)));
+  }
+  if (check == "collective.delays" && matrix) strength.includes("delay matrix");
+  if (!is_of_nccl) strength += traffic_strength(carrier, inventory);
+  return strength;
+}
+
 }  // namespace starctl

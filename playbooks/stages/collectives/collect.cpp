@@ -54,7 +54,8 @@ std::vector<CollectiveSpec> collective_specs(const CollectivesView& cluster, con
   const CollectiveSettings& settings = cluster.settings;
   const std::size_t rails = group.members.front().rails.size();
   const auto sizes = settings.sizes.empty()
-                         ? std::vector{Bytes{4096}, Bytes{(is_software_group(cluster, group) ? 1 : 16) * kMebibyte}}
+                         ? std::vector{Bytes{4096}, is_software_group(cluster, group) ? Bytes{kMebibyte}
+                                                                                      : CollectivesStage::kDefaultBytes}
                          : settings.sizes;
   std::vector<CollectiveSpec> specs;
   for (const Collective collective : settings.collectives) {

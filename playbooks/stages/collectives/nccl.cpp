@@ -13,12 +13,12 @@
 #include "devices/parsing/captured_items.h"
 #include "playbooks/stages/collectives/nccl_environment.h"
 #include "playbooks/stages/collectives/nccl_groups.h"
+#include "playbooks/stages/collectives/stage.h"
 #include "probes/load/rank_groups.h"
 
 namespace starctl {
 namespace {
 
-constexpr Bytes kDefaultNcclBytes{std::uint64_t{1} << 30U};
 constexpr int kMostBisections = 16;
 constexpr Rank kHostsForEachTimeout = 64;  // NCCL takes longer to connect more hosts
 constexpr const char* kUsualRcclLibrary = "librccl.so.1";
@@ -32,7 +32,7 @@ class NcclTest {
     std::stable_partition(collectives.begin(), collectives.end(),
                           [](Collective each) { return each == Collective::all_reduce; });
     for (const Collective collective : collectives) {
-      for (const Bytes size : sizes.empty() ? std::vector{kDefaultNcclBytes} : sizes)
+      for (const Bytes size : sizes.empty() ? std::vector{CollectivesStage::kDefaultNcclBytes} : sizes)
         specs_.push_back({collective, Algorithm::automatic, size.count});
     }
     for (const CollectiveSpec& spec : specs_) {

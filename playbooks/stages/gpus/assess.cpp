@@ -137,4 +137,30 @@ GpusView GpusStage::assess(Assessment& run) const {
   return view;
 }
 
+Strength GpusStage::strength(std::string_view check, const Inventory& /*inventory*/) const {
+  struct CheckOfTest {
+    std::string_view check;
+    GpuTest test;
+    const char* name;
+  };
+  constexpr std::array<CheckOfTest, 8> kChecks{{{"gpu.gemm", GpuTest::gemm, "multiplication test"},
+                                                {"gpu.memory_bandwidth", GpuTest::memory, "memory bandwidth test"},
+                                                {"gpu.memory_pattern", GpuTest::pattern, "memory pattern test"},
+                                                {"gpu.host_copy", GpuTest::to_gpu, "copy to the GPU"},
+                                                {"gpu.host_copy", GpuTest::from_gpu, "copy from the GPU"},
+                                                {"gpu.peer_copy", GpuTest::peer, "copy between GPUs"},
+                                                {"gpu.burn", GpuTest::burn, "GPU burn"},
+                                                {"gpu.under_load", GpuTest::burn, "GPU burn"}}};
+  Strength strength;
+  for (const auto& [id, test, name] : kChecks) {
+    if (id != check || !has(test)) continue;
+    strength.lasts(name, test == GpuTest::burn ? burn : duration);
+    const bool multiplies = test == GpuTest::burn || test == GpuTest::gemm;
+    if (multiplies && engine != GemmEngine::portable) strength.includes("load from cuBLAS");
+  }
+  if (check == "gpu.diagnostic" && dcgm_level)
+    strength.at_least("DCGM diagnostic level", *dcgm_level, fmt::to_string(*dcgm_level));
+  return strength;
+}
+
 }  // namespace starctl

@@ -83,7 +83,10 @@ void judge_unblamed_gpu(const GpusView& cluster, DeviceId host, const Gpu* gpu, 
   for (const PeerCopy& copy : copies) {
     if (copy.from != gpu) continue;
     if (!copy.fault.empty())
-      return findings.on(host, gpu->address).located(false).fail(copy.expected, describe_copy(copy));
+      return findings.on(host, gpu->address)
+          .located(false)
+          .among({"GPU " + copy.from->address, "GPU " + copy.to->address})
+          .fail(copy.expected, describe_copy(copy));
     if (copy.figure.rate) rates.push_back(*copy.figure.rate);
     const auto& failure = copy.figure.agent_error;
     is_complete = is_complete && (copy.figure.rate || (failure && failure->kind == AgentErrorKind::unsupported));

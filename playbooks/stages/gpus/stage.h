@@ -56,9 +56,11 @@ bool was_asked_for(const GpusView& cluster, GpuTest test, Findings& findings);
 }  // namespace checks
 
 struct GpusStage : StageBase, GpuTestSettings {
-  static constexpr StageTraits kTraits{.name = "gpus",
-                                       .summary = "Multiplies, copies and burns on every GPU, and checks every result.",
-                                       .applies_load = true};
+  static constexpr StageTraits kTraits{
+      .name = "gpus",
+      .summary = "Multiplies, copies and burns on every GPU, and checks every result.",
+      .applies_load = true,
+      .acceptance = {.title = "GPU compute and memory", .required_on = RequiredOn::gpu_hosts, .tests_gpus = true}};
   using OwnRecord = GpuTestRecord;
 
   static std::vector<Check> own_checks() {
@@ -77,6 +79,7 @@ struct GpusStage : StageBase, GpuTestSettings {
   void validate(const YamlSection& entry) const {
     if (tests.empty()) entry.complain("tests", "tests: name at least one");
   }
+  Strength strength(std::string_view check, const Inventory& inventory) const;
   bool collect(Collection& run) const;
   GpusView assess(Assessment& run) const;
 };

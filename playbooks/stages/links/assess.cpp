@@ -75,4 +75,26 @@ LinksView LinksStage::assess(Assessment& run) const {
   return {run.cluster, fabric, pass_marks, result.grades};
 }
 
+Strength LinksStage::strength(std::string_view check, const Inventory& /*inventory*/) const {
+  Strength strength;
+  const auto limit_rate = [&](const char* name, Ber rate) { strength.at_most(name, rate.value, to_string(rate)); };
+  if (equals_any(check, {"link.errors", "link.discards", "link.flaps", "link.ber", "pfc.storm", "pfc.deadlock"}))
+    strength.lasts("time of counting errors", sample);
+  if (check == "link.ber" || check == kBitErrorCheck) {
+    limit_rate("limit on bit errors before FEC", pass_marks.max_raw_ber);
+    limit_rate("limit on bit errors after FEC", pass_marks.max_ber);
+  }
+  if (check == kBitErrorCheck) {  // these two decide its length
+    limit_rate("target bit error rate", pass_marks.test_ber);
+    strength.at_least("confidence", pass_marks.confidence.value, to_string(pass_marks.confidence));
+  }
+  if (check == "link.loss")
+    strength.at_most("limit on optical loss", pass_marks.max_optical_loss.value,
+                     to_string(pass_marks.max_optical_loss));
+  if (check == "link.optics")
+    strength.at_most("limit on module temperature", pass_marks.max_module_temperature.degrees,
+                     to_string(pass_marks.max_module_temperature));
+  return strength;
+}
+
 }  // namespace starctl

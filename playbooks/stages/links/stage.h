@@ -11,7 +11,9 @@ struct LinksStage : NetworkStage {
       .summary = "Reads both ends of every cable. With `--apply`, it also runs the PRBS test.",
       .reads_links = true,
       .needs_cables = true,
-      .tests_uplinks = true};
+      .tests_uplinks = true,
+      .acceptance = {
+          .title = "Link health", .required_on = RequiredOn::cabled_hosts, .tests_nics = true, .tests_modules = true}};
 
   Millis sample{1000};  // between the two readings of the error counters
   Millis listen = CablingStage().listen;
@@ -39,6 +41,7 @@ struct LinksStage : NetworkStage {
             {"BER after FEC", "at most " + to_string(pass_marks.max_ber)},
             {"Optical loss", "at most " + to_string(pass_marks.max_optical_loss)}};
   }
+  Strength strength(std::string_view check, const Inventory& inventory) const;
   bool collect(Collection& run) const;
   LinksView assess(Assessment& run) const;
 };

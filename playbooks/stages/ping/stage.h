@@ -31,6 +31,12 @@ struct PingStage : NetworkStage {
             setting("table", table)};
   }
   Outcome narrow_scope(RunPlan& plan) const;
+  Strength strength(std::string_view /*check*/, const Inventory& /*inventory*/) const {
+    return Strength()
+        .at_least("number of flows", flows, with_separators(flows))
+        .at_least("number of packets", count, with_separators(count))
+        .at_most("limit on loss", max_loss.value, to_string(max_loss));
+  }
   bool collect(Collection& run) const;
   PingView assess(Assessment& run) const;
 };

@@ -18,7 +18,6 @@
 namespace starctl {
 namespace {
 
-constexpr std::uint32_t kDefaultTransferBytes = 65536;
 constexpr std::uint32_t kDefaultLatencyBytes = 8;
 constexpr std::uint32_t kDefaultPings = 1000;
 constexpr std::size_t kMostIncastSenders = 15;

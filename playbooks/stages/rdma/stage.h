@@ -5,12 +5,18 @@
 
 namespace starctl {
 
+constexpr std::uint32_t kDefaultTransferBytes = 65536;
+
 struct RdmaStage : NetworkStage, RdmaSettings {
   static constexpr StageTraits kTraits{.name = "rdma",
                                        .summary = "Measures RDMA bandwidth and latency on every port.",
                                        .applies_load = true,
                                        .needs_cables = true,
-                                       .probing = Probing::follows_sweep};
+                                       .probing = Probing::follows_sweep,
+                                       .acceptance = {.title = "RDMA bandwidth and latency",
+                                                      .required_on = RequiredOn::rdma_hosts,
+                                                      .tests_nics = true,
+                                                      .tests_modules = true}};
 
   std::vector<StageSetting> settings() {
     return {setting("patterns", patterns),
@@ -33,6 +39,7 @@ struct RdmaStage : NetworkStage, RdmaSettings {
   }
   // The PCI bus shows whether a host has GPUs, and so whether GPUDirect should have been tried.
   void plan_capture(CapturePlan& plan) const { plan.ports_only = false; }
+  Strength strength(std::string_view check, const Inventory& inventory) const;
   bool collect(Collection& run) const;
   RdmaView assess(Assessment& run) const {
     run.result.measurements.transfers = run.cluster.facts.load.transfers;

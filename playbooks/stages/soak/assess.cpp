@@ -49,4 +49,21 @@ SoakView SoakStage::assess(Assessment& run) const {
           port_rises(cluster.inventory, cluster.scope, cluster.facts, ReadKind::soak_start, ReadKind::soak_end)};
 }
 
+Strength SoakStage::strength(std::string_view check, const Inventory& inventory) const {
+  Strength strength = Strength().lasts("length", time);
+  if (model != Model::stream) strength.includes("load on the GPUs");
+  if (!command.empty()) {
+    strength.includes("run of the command " + command);
+  } else if (model != Model::stream) {
+    strength.includes("built-in GPU burn");
+  }
+  if (check == "soak.gpus" || check == "soak.command") return strength;
+  const Strength rdma = traffic_strength(carrier, inventory);
+  if (model == Model::moe) strength.includes("all-to-all traffic");
+  if (model == Model::stream) return strength += rdma;
+  if (line_rate && command.empty() && rdma != Strength()) strength.includes("RDMA streams at line rate");
+  strength += size_strength(sizes, kBytesForEachRail);
+  return strength += rdma;
+}
+
 }  // namespace starctl

@@ -90,7 +90,7 @@ class SoakTest {
   SoakRequest request_for(const CollectiveRun& group, const RankInfo& rank_info,
                           const std::vector<std::string>& names) const {
     const DeviceId host = group.members[rank_info.rank].host;
-    const std::uint64_t each_rail = is_software_group(cluster_, group) ? 256 << 10 : 16 << 20;
+    const std::uint64_t each_rail = is_software_group(cluster_, group) ? 256 << 10 : SoakStage::kBytesForEachRail.count;
     const std::uint64_t bytes =
         settings_.sizes.empty() ? each_rail * group.members.front().rails.size() : settings_.sizes.front().count;
     SoakRequest request{rank_setup(cluster_, cluster_.settings, group, rank_info), iteration_of(settings_.model, bytes),

@@ -10,7 +10,14 @@ struct SoakStage : StageBase, SoakSettings {
       .name = "soak",
       .summary = "Burn-in: runs training-shaped traffic and GPU load, and watches for faults.",
       .applies_load = true,
-      .depends_on_all_hosts = true};
+      .depends_on_all_hosts = true,
+      .acceptance = {.title = "Soak under load",
+                     .required_on = RequiredOn::cabled_or_gpu_hosts,
+                     .tests_gpus = true,
+                     .tests_nics = true,
+                     .tests_modules = true}};
+
+  static constexpr Bytes kBytesForEachRail{16 << 20};  // of an iteration, unless `sizes` is set
 
   std::vector<StageSetting> settings() {
     return {setting("sizes", sizes),
@@ -26,6 +33,7 @@ struct SoakStage : StageBase, SoakSettings {
   }
   void validate(const YamlSection& entry) const;
   bool needs_apply() const { return only_with_apply; }
+  Strength strength(std::string_view check, const Inventory& inventory) const;
   bool collect(Collection& run) const;
   SoakView assess(Assessment& run) const;
 };

@@ -30,13 +30,19 @@ Check storage_throughput();
 
 struct StorageStage : StageBase {
   static constexpr StageTraits kTraits{
-      .name = "storage", .summary = "Writes and reads back files on each mount of the profile.", .applies_load = true};
+      .name = "storage",
+      .summary = "Writes and reads back files on each mount of the profile.",
+      .applies_load = true,
+      .acceptance = {.title = "Storage throughput", .required_on = RequiredOn::hosts_with_mounts}};
   using OwnRecord = StorageRecord;
 
   Millis duration{1000};  // of each host's writing
 
   static std::vector<Check> own_checks() { return {checks::storage_throughput()}; }
   std::vector<StageSetting> settings() { return {setting("duration", duration)}; }
+  Strength strength(std::string_view /*check*/, const Inventory& /*inventory*/) const {
+    return Strength().lasts("time of writing", duration);
+  }
   bool collect(Collection& run) const;
   StorageView assess(Assessment& run) const;
 };

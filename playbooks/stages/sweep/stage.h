@@ -6,11 +6,14 @@
 namespace starctl {
 
 struct SweepStage : NetworkStage {
-  static constexpr StageTraits kTraits{.name = "sweep",
-                                       .summary = "Sends probes across every cable, and locates loss and delay.",
-                                       .needs_cables = true,
-                                       .tests_uplinks = true,
-                                       .probing = Probing::sweeps};
+  static constexpr StageTraits kTraits{
+      .name = "sweep",
+      .summary = "Sends probes across every cable, and locates loss and delay.",
+      .needs_cables = true,
+      .tests_uplinks = true,
+      .probing = Probing::sweeps,
+      .acceptance = {
+          .title = "Packet loss", .required_on = RequiredOn::cabled_hosts, .tests_nics = true, .tests_modules = true}};
 
   SweepSettings probes{};
 
@@ -22,6 +25,7 @@ struct SweepStage : NetworkStage {
     return {{"Packet loss", fmt::format("at most {} of {} packets each way", to_string(probes.max_loss),
                                         with_separators(probes.packets))}};
   }
+  Strength strength(std::string_view check, const Inventory& inventory) const;
   bool collect(Collection& run) const;
   SweepView assess(Assessment& run) const;
 };

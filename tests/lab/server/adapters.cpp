@@ -8,7 +8,7 @@ namespace {
 constexpr const char* kModule = R"(	Identifier                                : 0x19 (OSFP 8X Pluggable Transceiver)
 	Vendor name                               : starlab
 	Vendor PN                                 : STAND-IN-400G
-	Vendor SN                                 : 0001
+	Vendor SN                                 : {}
 	Module temperature                        : 48.00 degrees C / 118.40 degrees F
 	Rcvr signal avg optical power (Channel 1) : 1.2589 mW / 1.00 dBm
 	Rcvr signal avg optical power (Channel 2) : 1.1220 mW / 0.50 dBm
@@ -34,7 +34,8 @@ void add_roce(Server& server, int nic, const Rail& rail) {
   server.links[net + "/device"] = server.links.at(pci_dir(nic_address(nic)));
   server.set(net + "/ecn/roce_np/enable/3", "1").set(net + "/ecn/roce_rp/enable/3", "1");
   server.set(net + "/ecn/roce_np/cnp_dscp", "48").set(net + "/ecn/roce_rp/rpg_ai_rate", "5");
-  server.set(output_file("ethtool -m " + rail.interface), kModule);
+  server.set(output_file("ethtool -m " + rail.interface),
+             fmt::format(kModule, fmt::format("SN{:04}{:02}", server.number, nic)));
   server.set(output_file("dcb app show dev " + rail.interface), "dscp-prio AF31:3 CS6:6");
   server.set(output_file("dcb pfc show dev " + rail.interface),
              "pfc-cap 8 macsec-bypass off delay 7\nprio-pfc 0:off 1:off 2:off 3:on 4:off 5:off 6:off 7:off");

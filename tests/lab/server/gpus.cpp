@@ -44,14 +44,14 @@ constexpr const char* kGpuFields = R"(
 
 constexpr int kLinks = 18;
 
-std::string report() {
+std::string report(std::size_t server) {
   std::string xml = fmt::format(
       "<?xml version=\"1.0\" "
       "?>\n<nvidia_smi_log>\n<driver_version>{}</driver_version>\n<attached_gpus>{}</attached_gpus>\n",
       kDriver, kGpus);
   for (int gpu = 0; gpu < kGpus; ++gpu)
-    xml +=
-        fmt::format("<gpu id=\"0000{}\"><serial>165000000000{}</serial>{}</gpu>\n", gpu_address(gpu), gpu, kGpuFields);
+    xml += fmt::format("<gpu id=\"0000{}\"><serial>165{:09}{}</serial>{}</gpu>\n", gpu_address(gpu), server, gpu,
+                       kGpuFields);
   return xml + "</nvidia_smi_log>";
 }
 
@@ -82,7 +82,7 @@ std::string matrix(std::string_view cell, bool with_affinity) {
 
 void add_gpus(Server& server) {
   server.set("/sys/module/nvidia/taint", "POE").set("/sys/module/nvidia_peermem/version", kDriver);
-  server.set(output_file("nvidia-smi -q -x"), report());
+  server.set(output_file("nvidia-smi -q -x"), report(server.number));
   server.set(output_file(kListGpuProcesses), "");
   server.set(output_file("nvidia-smi nvlink -s"), links({"26.562 GB/s"}));
   server.set(output_file("nvidia-smi nvlink -e"), links({"Replay Errors: 0", "Recovery Errors: 0", "CRC Errors: 0"}));

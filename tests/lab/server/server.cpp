@@ -29,8 +29,8 @@ Server& Server::edit(const std::string& path, std::string_view from, std::string
 
 std::string output_file(std::string_view command_line) { return fmt::format("/run/vendor/{}", command_line); }
 
-Server stand_in_server(std::vector<Rail> rails) {
-  Server server{.rails = std::move(rails)};
+Server stand_in_server(std::vector<Rail> rails, std::size_t number) {
+  Server server{.rails = std::move(rails), .number = number};
   add_processors(server);
   add_pci_tree(server);
   add_adapters(server);
@@ -62,7 +62,7 @@ void add_processors(Server& server) {
   }
   server.set("/proc/sys/kernel/numa_balancing", "0").set("/sys/class/dmi/id/sys_vendor", "starlab");
   server.set("/sys/class/dmi/id/product_name", "stand-in HGX").set("/sys/class/dmi/id/bios_version", "2.1");
-  server.set("/sys/class/dmi/id/product_serial", "STAND-IN-SERVER");
+  server.set("/sys/class/dmi/id/product_serial", fmt::format("STAND-IN-SERVER-{}", server.number));
   server.set(output_file("systemd-detect-virt --vm"), "none").set(output_file("systemd-detect-virt --vm.status"), "1");
   server.set("/var/log/kernel", "[    0.000000] Linux version 6.1.0 (a lab node)");
 }

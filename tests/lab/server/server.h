@@ -20,6 +20,7 @@ struct Server {
   std::map<std::string, std::string> files;
   std::map<std::string, std::string> links;
   std::vector<Rail> rails;
+  std::size_t number = 0;
 
   Server& set(const std::string& path, const std::string& line);
   Server& remove(const std::string& path_prefix);
@@ -29,7 +30,8 @@ struct Server {
 
 // Eight GPUs, each on a PCIe switch with an NVMe drive and an RDMA adapter; two sockets; four NVSwitches. An adapter
 // that has a rail runs RoCE over it, and the others InfiniBand.
-Server stand_in_server(std::vector<Rail> rails);
+// Servers with different numbers have different serial numbers.
+Server stand_in_server(std::vector<Rail> rails, std::size_t number = 0);
 
 constexpr int kGpus = 8;
 constexpr const char* kSampleGpus =
