@@ -82,6 +82,8 @@ void mount_own_view(const std::string& own, const LabOptions& options) {
   const std::string layers = fmt::format("lowerdir={}/etc,upperdir={}/etc,workdir={}/work", kLabDir, own, own);
   check(mount("overlay", "/etc", "overlay", 0, layers.c_str()), "mounting /etc");
   prepare_devices(own + "/dev");
+  // Every switch would otherwise report this machine's serial number.
+  if (fs::exists("/sys/class/dmi")) check(mount("none", "/sys/class/dmi", "tmpfs", MS_RDONLY, nullptr), "hiding DMI");
   if (fs::exists(own + "/sys")) mount_stand_in_server(own);
   bind_mount(own + "/bin", "/usr/local/bin");
   bind_mount(kWiresDir, own + "/run/wires");
