@@ -2,21 +2,14 @@
 
 #include <set>
 
+#include "devices/switches/fabric_survey.h"
+#include "devices/switches/switch_parts.h"
+
 namespace starctl {
 namespace {
 
 std::string with_more(const std::string& main, std::string_view label, const std::string& more) {
   return more.empty() ? main : fmt::format("{}{}{} {}", main, main.empty() ? "" : ", ", label, more);
-}
-
-// Firmware that has no serial number shows a placeholder, such as "To be filled by O.E.M." or a row of zeros.
-std::string serial_or_blank(const std::string& text) {
-  const std::string lower = lowercase(trim(text));
-  const bool is_placeholder = lower.find_first_not_of("0:.-x ") == std::string::npos ||
-                              lower.starts_with("to be filled") || lower.starts_with("not ") ||
-                              equals_any(lower, {"n/a", "[n/a]", "na", "none", "unknown", "default string",
-                                                 "system serial number", "0123456789", "1234567890", "123456789"});
-  return is_placeholder ? "" : text;
 }
 
 void add_host_assets(DeviceId id, const DeviceFacts& facts, std::vector<Asset>& assets) {
@@ -54,16 +47,22 @@ void add_modules(DeviceId id, const DeviceFacts& facts, std::vector<Asset>& asse
 std::vector<Asset> assets_in(const RunPlan& plan, const ClusterFacts& facts) {
   std::vector<Asset> assets;
   if (plan.manifest.offline) return assets;
+  // Only a switch that is read in band needs the view, which is slow to make.
+  std::optional<FabricView> fabric;
+  if (facts.subnets.contains(ReadKind::health))
+    fabric.emplace(view_fabric(plan.inventory, plan.scope, facts, ReadKind::health));
   for (const DeviceId id : plan.scope.devices()) {
     const Device& device = plan.inventory[id];
     if (device.is_host()) {
       add_host_assets(id, facts[id], assets);
-    } else {
-      assets.push_back({id, AssetKind::network_switch, "", "", device.guid});
+    } else if (const auto hardware =
+                   fabric ? switch_hardware_of(plan.inventory, id, facts[id], *fabric) : facts[id].switch_hardware) {
+      assets.push_back({id, AssetKind::network_switch, "", hardware->model,
+                        device.has_login() ? hardware->serial : device.guid, hardware->software});
     }
     add_modules(id, facts[id], assets);
   }
-  for (Asset& asset : assets) asset.serial = serial_or_blank(asset.serial);
+  for (Asset& asset : assets) asset.serial = identifier_in(asset.serial);
   return assets;
 }
 

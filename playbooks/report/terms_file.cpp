@@ -130,8 +130,10 @@ class TermsReader {
       own = {&check->spec, stage.type->strength(stage.settings, check->spec.id, inventory)};
       if (std::ranges::count(stage.checks, check) == 0) own.excluded = "";
     }
-    for (const auto& [name, value] : stage.type->limits(stage.settings))
-      terms.limits.push_back(fmt::format("{} {}", name, value));
+    if (const auto limits = stage.type->limits(stage.settings); !limits.empty()) {
+      const auto& [name, value] = limits.front();
+      terms.main_limit = name == traits.acceptance.title ? value : fmt::format("{} {}", name, value);
+    }
     return terms;
   }
 

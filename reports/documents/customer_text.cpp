@@ -8,17 +8,20 @@
 #include "core/host_set.h"
 #include "core/text.h"
 #include "reports/merge/judged_run.h"
+#include "reports/page/html.h"
 
 namespace starctl {
 namespace {
 
 constexpr std::size_t kMostModelsNamed = 3;
 constexpr std::size_t kLongestPlace = 60;
+constexpr std::size_t kLongestObservation = 110;
 
 using Renamed = std::pair<std::string_view, std::string_view>;
 
 // The checks whose ids do not read as words.
-constexpr std::array<Renamed, 26> kTopics{{{"asset.serials", "duplicate serial number"},
+constexpr std::array<Renamed, 27> kTopics{{{"switch.power", "switch power supplies"},
+                                           {"asset.serials", "duplicate serial number"},
                                            {"bmc.power", "power supplies"},
                                            {"bmc.fans", "fans"},
                                            {"bmc.leaks", "coolant leaks"},
@@ -50,7 +53,9 @@ constexpr std::array<std::string_view, 39> kSpellings{
     "NVSwitch", "OOM", "PCIe", "PFC",  "QoS",  "RDMA", "RoCE",  "SRIOV", "SXid",  "VBIOS", "XGMI", "GPUs", "NICs"};
 
 // If these were skipped on a device, the customer should know. Other skips mean that a check does not apply.
-constexpr std::array<Renamed, 7> kNotableSkips{{{"bmc.*", "Power supplies, fans and other BMC sensors"},
+constexpr std::array<Renamed, 9> kNotableSkips{{{"soak.gpus", "GPU load in the soak"},
+                                                {"switch.power", "Power supplies"},
+                                                {"bmc.*", "Power supplies, fans and other BMC sensors"},
                                                 {"gpu.dcgm", "NVIDIA's GPU diagnostic"},
                                                 {"gpu.burn", "GPU burn"},
                                                 {"nccl.*", "NCCL"},
@@ -145,7 +150,7 @@ std::string fabric_text(const Inventory& inventory, PlaneId id) {
 std::string fault_text(const Finding& finding, const std::string& where, std::size_t count) {
   const std::string place = finding.suspects.empty() ? place_text(where, count) : join(finding.suspects, " or ");
   return with_detail(fmt::format("{} at {}", capitalised(topic_of(finding.check)), place), ": ",
-                     without_tool_words(finding.observed));
+                     shortened(without_tool_words(finding.observed), kLongestObservation));
 }
 
 template <class Describe>
@@ -201,8 +206,8 @@ std::vector<const Asset*> delivered_assets(const RunReport& report, AssetKind ki
   std::vector<const Asset*> assets;
   std::set<std::string_view> serials;
   for (const Asset& asset : report.assets) {
-    const Device& device = report.inventory[asset.device];
-    if (asset.kind != kind || device.is_planned() || device.os == Os::none) continue;
+    const bool is_only_planned = kind == AssetKind::network_switch && asset.model.empty() && asset.firmware.empty();
+    if (asset.kind != kind || is_only_planned || report.inventory[asset.device].is_planned()) continue;
     if (kind != AssetKind::module || asset.serial.empty() || serials.insert(asset.serial).second)
       assets.push_back(&asset);
   }

@@ -17,6 +17,18 @@ std::vector<std::string> punch_lines(const RunReport& report) {
   return lines;
 }
 
+// A screen has no room for a column of requirements, so only a term that is short of its own shows it.
+TextRows screen_term_rows(const RunReport& report) {
+  TextRows rows;
+  for (const TermResult& term : report.term_results) {
+    const bool is_short = term.state == TermState::not_met;
+    const std::string state(state_text(term.state));
+    rows.push_back({term.state == TermState::met ? state : uppercase(state), term.title,
+                    is_short ? fmt::format("{} (required: {})", term.measured, term.required) : term.measured});
+  }
+  return rows;
+}
+
 // The punch list has the open faults and conditions, with the ids that the operator needs.
 std::vector<TitledLines> screen_sections(const RunReport& report, const TextStyle& style) {
   std::vector<TitledLines> sections = {omitted_section(report),
@@ -57,7 +69,7 @@ std::string report_as_text(const RunReport& report, const TextStyle& style) {
   for (const auto& reason : report.reasons) text += fmt::format("  {}\n", printable(reason));
   if (style.quiet) return text;
   if (!report.verdict)
-    text += "\n" + aligned(term_rows(report)) + (style.verbose ? "\n" + aligned(stage_rows(report)) : "");
+    text += "\n" + aligned(screen_term_rows(report)) + (style.verbose ? "\n" + aligned(stage_rows(report)) : "");
   for (const auto& [title, lines] :
        report.verdict ? diagnosis_sections(*report.verdict) : screen_sections(report, style))
     text += titled_lines(title, lines, style, kMostLinesOnAScreen);

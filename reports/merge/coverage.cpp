@@ -194,40 +194,40 @@ bool StageCoverage::is_required_on(DeviceId host, RequiredOn required_on) const 
 }
 
 template <class Id>
-bool StageCoverage::is_tested(Id part, const StageTerms& stage, const std::vector<std::string>& checks,
-                              const Exchanges& exchanges, Coverage& coverage) const {
-  std::optional<RunIndex> oldest;
-  bool is_missing = false;
-  for (const auto& check : checks) {
-    const auto history = checks_.find(check);
-    const auto runs = std::is_same_v<Id, DeviceId> ? &CheckHistory::hosts : &CheckHistory::cables;
-    const ShortRunIndex run = history == checks_.end() ? kNoRun : (history->second.*runs)[index_of(part)];
-    if (run != kNoRun) {
-      oldest = std::max(oldest.value_or(RunIndex{}), id_at<RunIndex>(run));
-      continue;
-    }
-    is_missing = true;
-    if (history == checks_.end()) coverage.missing_checks.insert(check);
-    if (history != checks_.end() && coverage.weakness.empty()) coverage.weakness = history->second.weakness;
+bool StageCoverage::is_tested(Id part, const AcceptanceTraits& stage, const std::vector<const CheckHistory*>& checks,
+                              const Exchanges& exchanges, Coverage& coverage) {
+  ShortRunIndex oldest_needed = 0;
+  for (const CheckHistory* check : checks) {
+    const ShortRunIndex run = (std::is_same_v<Id, DeviceId> ? check->hosts : check->cables)[index_of(part)];
+    oldest_needed = std::max(oldest_needed, run);
+    if (run == kNoRun && coverage.weakness.empty()) coverage.weakness = check->weakness;
   }
-  if (oldest) coverage.gap.was_run = true;
-  if (is_missing || !oldest) return false;
-  if (!exchanges.counts_for(part, stage.traits, *oldest)) {
+  if (oldest_needed == kNoRun || !coverage.missing_checks.empty()) return false;
+  const auto oldest = id_at<RunIndex>(oldest_needed);
+  if (!exchanges.counts_for(part, stage, oldest)) {
     coverage.has_exchanged_parts = true;
     return false;
   }
-  coverage.oldest = std::max(coverage.oldest.value_or(*oldest), *oldest);
+  coverage.oldest = std::max(coverage.oldest.value_or(oldest), oldest);
   return true;
 }
 
 Coverage StageCoverage::coverage_of(const StageTerms& stage, const std::vector<std::string>& checks,
                                     const Exchanges& exchanges) const {
   Coverage coverage{.gap = {name_in_runs(stage)}};
+  std::vector<const CheckHistory*> histories;
+  for (const auto& check : checks) {
+    if (const auto history = checks_.find(check); history != checks_.end()) {
+      histories.push_back(&history->second);
+    } else {
+      coverage.missing_checks.insert(check);
+    }
+  }
   std::vector<bool> is_seen(newest_.cables().size());
   const auto is_cable_untested = [&](CableId cable) {
     is_seen[index_of(cable)] = true;
     if (newest_.touches_planned_device(cable)) return false;
-    const bool is_untested = !is_tested(cable, stage, checks, exchanges, coverage);
+    const bool is_untested = !is_tested(cable, stage.traits, histories, exchanges, coverage);
     coverage.cables += stage.tests_uplinks ? 1 : 0;
     coverage.untested_cables += stage.tests_uplinks && is_untested ? 1 : 0;
     if (!is_untested && checks.front() == kBitErrorCheck) keep_shortest(bit_error_tests_, cable, coverage.shortest);
@@ -237,7 +237,7 @@ Coverage StageCoverage::coverage_of(const StageTerms& stage, const std::vector<s
     const auto host = id_at<DeviceId>(i);
     if (!is_required_on(host, stage.traits.required_on)) continue;
     ++coverage.hosts;
-    bool is_untested = !is_tested(host, stage, checks, exchanges, coverage);
+    bool is_untested = !is_tested(host, stage.traits, histories, exchanges, coverage);
     for (const PortId port : newest_.ports_of(host)) is_untested = is_cable_untested(cable_of(port)) || is_untested;
     if (is_untested) coverage.gap.hosts.push_back(host);
     if (!is_untested && stage.requires_check(kSoakCheck)) keep_shortest(soaks_, host, coverage.shortest);
@@ -245,6 +245,8 @@ Coverage StageCoverage::coverage_of(const StageTerms& stage, const std::vector<s
   for (std::size_t i = 0; stage.tests_uplinks && i < is_seen.size(); ++i) {
     if (!is_seen[i] && is_cable_untested(id_at<CableId>(i))) coverage.gap.cables.push_back(id_at<CableId>(i));
   }
+  coverage.gap.was_run = coverage.has_exchanged_parts || coverage.gap.hosts.size() < coverage.hosts ||
+                         coverage.untested_cables < coverage.cables;
   coverage.gap.was_skipped =
       coverage.missing_checks.size() == checks.size() && skipped_stages_.contains(coverage.gap.stage);
   return coverage;

@@ -60,8 +60,8 @@ class StageCoverage {
   bool is_required_on(DeviceId host, RequiredOn required_on) const;
   std::string name_in_runs(const StageTerms& stage) const;
   template <class Id>
-  bool is_tested(Id part, const StageTerms& stage, const std::vector<std::string>& checks, const Exchanges& exchanges,
-                 Coverage& coverage) const;
+  static bool is_tested(Id part, const AcceptanceTraits& stage, const std::vector<const CheckHistory*>& checks,
+                        const Exchanges& exchanges, Coverage& coverage);
 
   const Inventory& newest_;
   const Terms& terms_;

@@ -47,6 +47,7 @@ Figure worst_bit_error_rate(const Figures& figures, BerBasis basis) {
     if (each.basis == basis) worst = std::max(worst.value_or(each.rate), each.rate);
   }
   if (!worst) return std::nullopt;
+  if (*worst == Ber{}) return "no bit error counted";
   return fmt::format("worst BER {}{}", basis == BerBasis::tested ? "below " : "before FEC ", to_string(*worst));
 }
 

@@ -271,11 +271,22 @@ void RunMerger::drop_passes_of_exchanged_parts() {
 void RunMerger::settle_repairs() {
   if (report_.repaired.empty()) return;
   std::set<std::vector<std::string>> listed;
+  std::set<std::string_view> failing_checks;
+  std::set<std::pair<std::string_view, std::string_view>> failing_devices;  // with the check
   for (const Finding& finding : report_.findings) {
-    if (unwaived_status(finding) >= Status::error) listed.insert(problem_key(finding));
+    if (unwaived_status(finding) < Status::error) continue;
+    listed.insert(problem_key(finding));
+    failing_checks.insert(finding.check);
+    failing_devices.emplace(finding.device, finding.check);
   }
   std::ranges::stable_sort(report_.repaired, std::greater(), &DatedFinding::run);
-  std::erase_if(report_.repaired, [&](const Finding& finding) { return !listed.insert(problem_key(finding)).second; });
+  std::erase_if(report_.repaired, [&](const Finding& finding) {
+    // The later run may have named another part of the device, or another of the suspects.
+    const bool may_remain =
+        failing_devices.contains({finding.device, finding.check}) ||
+        ((!finding.is_located || !finding.suspects.empty()) && failing_checks.contains(finding.check));
+    return may_remain || !listed.insert(problem_key(finding)).second;
+  });
 }
 
 RunReport RunMerger::finish(const std::function<void(std::vector<Finding>&)>& waive) && {
@@ -284,6 +295,13 @@ RunReport RunMerger::finish(const std::function<void(std::vector<Finding>&)>& wa
   settle_repairs();
   report_.exchanges = exchanges_.all();
   report_.stages = coverage_.stages();
+  for (std::size_t i = 0; i < report_.inventory.devices().size(); ++i) {
+    const Device& device = report_.inventory.devices()[i];
+    if (!device.is_host() &&
+        !listed_assets_.contains({id_at<DeviceId>(i), std::string(name_of(AssetKind::network_switch))}))
+      report_.assets.push_back(
+          {id_at<DeviceId>(i), AssetKind::network_switch, "", "", device.guid});  // known only from the plan
+  }
   std::ranges::stable_sort(report_.assets, {}, [](const Asset& asset) { return std::pair(asset.device, asset.kind); });
   auto own_findings = run_report_checks(report_);
   waive(own_findings);

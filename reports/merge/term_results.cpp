@@ -19,10 +19,11 @@ constexpr const char* kBitErrorTitle = "Bit error test";
 struct CheckTally {
   StatusCounts counts{};
   std::size_t waived = 0;
+  bool waits_for_apply = false;
 };
 
 std::string why_not_required(const std::string& reason) {
-  return reason.empty() ? "not required by the terms" : "not required by the terms: " + reason;
+  return reason.empty() ? "not required by the terms" : reason + " (not required by the terms)";
 }
 
 std::string why_not_applicable(RequiredOn required_on) {
@@ -75,15 +76,17 @@ std::string extent_text(const Coverage& coverage, bool is_measured) {
   return fmt::format("{} of {} tested", with_separators(all - untested), whole);
 }
 
-std::string shortfall_text(const Coverage& coverage, std::size_t checks) {
+std::string shortfall_text(const Coverage& coverage, std::size_t checks, bool waits_for_apply) {
   std::vector<std::string> parts;
   const bool lacks_checks = !coverage.missing_checks.empty() && coverage.missing_checks.size() < checks;
-  if (coverage.oldest || coverage.has_exchanged_parts) parts.push_back(extent_text(coverage, true));
+  if (coverage.gap.was_run) parts.push_back(extent_text(coverage, true));
   if (coverage.has_exchanged_parts) parts.emplace_back("parts were exchanged after their test");
   if (!coverage.weakness.empty()) parts.push_back("a test does not count, as " + coverage.weakness);
   if (lacks_checks)
     parts.push_back(fmt::format("{} of its {} checks did not run", coverage.missing_checks.size(), checks));
-  return parts.empty() ? "not tested" : join(parts, "; ");
+  if (!parts.empty()) return join(parts, "; ");
+  if (waits_for_apply) return "not tested: it interrupts service, and was not started";
+  return coverage.gap.was_skipped ? "not tested: it was left out" : "not tested";
 }
 
 class TermsAssessor {
@@ -93,6 +96,7 @@ class TermsAssessor {
     for (const Finding& finding : report.findings) {
       CheckTally& tally = tallies_[finding.check];
       tally.counts.add(finding.status);
+      tally.waits_for_apply = tally.waits_for_apply || waits_for_apply(finding);
       tally.waived += finding.waived ? 1 : 0;
     }
   }
@@ -162,7 +166,7 @@ class TermsAssessor {
   void omit(const std::string& title, const std::string& reason, const std::vector<std::string>& checks) {
     const bool has_results =
         count(checks, Status::pass) + count(checks, Status::warn) + count(checks, Status::fail) > 0;
-    report_.omissions.push_back({title, why_not_required(reason) + (has_results ? " (it has some results)" : "")});
+    report_.omissions.push_back({title, why_not_required(reason) + (has_results ? "; some results are shown" : "")});
   }
 
   std::string requirement(const StageTerms& stage, const Coverage& coverage, bool is_bit_error_test) const {
@@ -170,20 +174,23 @@ class TermsAssessor {
     const Millis least = is_bit_error_test ? terms_.min_bit_error_test : terms_.min_soak;
     if ((is_bit_error_test || stage.requires_check(kSoakCheck)) && least > Millis())
       text += ", at least " + length_text(least);
-    return is_bit_error_test || stage.limits.empty() ? text : fmt::format("{}; {}", text, stage.limits.front());
+    return is_bit_error_test || stage.main_limit.empty() ? text : fmt::format("{}; {}", text, stage.main_limit);
   }
 
-  std::string remedy_for_gap(const Coverage& coverage, const StageTerms& stage, bool is_bit_error_test) const {
+  std::string remedy_for_gap(const Coverage& coverage, const StageTerms& stage, std::size_t checks,
+                             bool is_bit_error_test) const {
     const Gap& gap = coverage.gap;
     std::string text = fmt::format("Run the stage '{}'", gap.stage);
     if (gap.hosts.size() < coverage.hosts)
       text +=
           gap.hosts.empty() ? " on the whole cluster" : " on " + fold_host_set(report_.inventory.names_of(gap.hosts));
+    if (gap.hosts.size() == 1 && coverage.hosts > 1 && stage.traits.tests_nics && !stage.checks.contains(kProfileCheck))
+      text += " and at least one other host";
     if (is_bit_error_test)
       return text + " with --apply." + (coverage.weakness.empty() ? "" : " A lower --ber makes it longer.");
     if (stage.requires_check(kSoakCheck))
       return fmt::format("{} with --soak {}s.", text, std::chrono::ceil<std::chrono::seconds>(terms_.min_soak).count());
-    if (gap.was_run && !coverage.missing_checks.empty())
+    if (!coverage.missing_checks.empty() && coverage.missing_checks.size() < checks)
       text +=
           ", with " + first_few({coverage.missing_checks.begin(), coverage.missing_checks.end()}, kMostNamedInATerm);
     return text + ".";
@@ -200,7 +207,7 @@ class TermsAssessor {
                                              TermState::not_met,
                                              "Correct the plan or the profile, or take the stage out of the terms."});
     }
-    note_age(coverage.oldest);
+    if (coverage.gap.was_run) note_age(coverage.oldest);
     result.required = requirement(stage, coverage, is_bit_error_test);
     const std::size_t failures = count(checks, Status::fail);
     const std::size_t errors = count(checks, Status::error);
@@ -216,8 +223,8 @@ class TermsAssessor {
                                       (coverage.shortest ? " for " + length_text(*coverage.shortest) : ""));
       if (auto figure = key_figure(report_, checks)) parts.push_back(std::move(*figure));
     } else {
-      parts.push_back(shortfall_text(coverage, checks.size()));
-      result.remedy = remedy_for_gap(coverage, stage, is_bit_error_test);
+      parts.push_back(shortfall_text(coverage, checks.size(), tallies_[checks.front()].waits_for_apply));
+      result.remedy = remedy_for_gap(coverage, stage, checks.size(), is_bit_error_test);
       if (is_bit_error_test) coverage.gap.stage = "bit error test";
       report_.gaps.push_back(coverage.gap);
     }

@@ -51,7 +51,7 @@ struct StageTerms {
   bool is_named = false;                  // the terms file lists it, so it is required even if it applies to no host
   std::optional<std::string> excluded{};  // as in CheckTerms
   std::map<std::string, CheckTerms, std::less<>> checks{};
-  std::vector<std::string> limits{};  // for people
+  std::string main_limit{};  // for people
 
   bool requires_check(std::string_view id) const {
     const auto check = checks.find(id);

@@ -14,8 +14,8 @@ std::string_view report_script();
 namespace {
 
 // The summary must always fit on one printed page.
-constexpr std::size_t kLinesOnPageOne = 46;  // for the reasons, the terms and the lists
-constexpr std::size_t kCharactersBesideATitle = 100;
+constexpr std::size_t kLinesOnPageOne = 40;  // for the reasons, the terms and the lists
+constexpr std::size_t kCharactersBesideATitle = 90;
 constexpr std::size_t kMostTermsOnPageOne = 20;
 constexpr std::size_t kMostPrintedRows = 1000;
 constexpr std::size_t kLongestPrintedLine = 2000;
@@ -65,7 +65,7 @@ Html terms_table(const RunReport& report) {
 
 // Estimates how many lines the parts take that cannot be shortened.
 std::size_t fixed_lines_on_page_one(const RunReport& report) {
-  std::size_t lines = 0;
+  std::size_t lines = delivered_section(report).lines.size() + 1;
   for (const auto& reason : report.reasons) lines += 1 + std::min<std::size_t>(reason.size(), 400) / 110;
   for (const TermResult& term : report.term_results)
     lines += term.required.size() > 36 || term.measured.size() > 48 ? 2 : 1;
@@ -90,10 +90,10 @@ std::size_t items_that_fit(const std::vector<TitledLines>& sections, std::size_t
   return most;
 }
 
-std::vector<TitledLines> lists_of_page_one(const RunReport& report) {
-  auto sections = customer_sections(report);
-  sections.insert(sections.begin(), delivered_section(report));
-  return sections;
+Html titled_aside(const TitledLines& section, std::size_t most, std::size_t longest) {
+  if (section.lines.empty()) return {};
+  return html(R"(<div class="aside"><h3>{}</h3>{}</div>)", section.title,
+              html_list(section.lines, most, longest, "see the list after the pictures"));
 }
 
 struct PageOne {
@@ -102,10 +102,10 @@ struct PageOne {
 };
 
 PageOne page_one(const RunReport& report) {
-  const auto sections = lists_of_page_one(report);
+  const auto sections = customer_sections(report);
   const std::size_t room = kLinesOnPageOne - std::min(kLinesOnPageOne, fixed_lines_on_page_one(report));
   const std::size_t most = items_that_fit(sections, room, kCharactersBesideATitle, 0);
-  constexpr std::size_t kLongest = 3 * kCharactersBesideATitle - 20;
+  constexpr std::size_t kLongest = 3 * kCharactersBesideATitle;
   PageOne page;
   Html contract;
   for (const auto& [name, value] : contract_of(report))
@@ -113,11 +113,9 @@ PageOne page_one(const RunReport& report) {
   Html content =
       heading(report) + (contract.empty() ? Html{} : html(R"(<p class="contract">{}</p>)", contract)) + banner(report);
   if (report.comparison) content += html("<p>{}</p>", comparison_text(*report.comparison));
+  content += titled_aside(delivered_section(report), SIZE_MAX, kLongest) + terms_table(report);
   for (const TitledLines& section : sections) {
-    if (!section.lines.empty())
-      content += html(R"(<div class="aside"><h3>{}</h3>{}</div>)", section.title,
-                      html_list(section.lines, most, kLongest, "see the list after the pictures"));
-    if (&section == sections.data()) content += terms_table(report);
+    content += titled_aside(section, most, kLongest);
     if (section.lines.size() > most ||
         std::ranges::any_of(section.lines, [](const auto& line) { return line.size() > kLongest; }))
       page.continued.push_back(section);

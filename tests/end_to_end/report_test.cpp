@@ -33,7 +33,7 @@ class FabricHandover : public LabTest {
     const std::string terms = scratch_.write("terms.yaml", R"(version: 1
 customer: Bluebird Research
 equipment: [{kind: gpu, model: H100, count: 128}]
-stages: [hosts, links, fabric]
+stages: [{run: checks, sample: 300ms}, {run: links, sample: 300ms}, fabric]
 not_required: {bit_error_test: The switches have no PRBS}
 max_age: 1d
 )");
@@ -162,7 +162,7 @@ TEST(StoredRuns, AnyEditOfAReportShowsAndItsHashesCoverTermsWaiversAndVerdict) {
     EXPECT_EQ(match_of(text), "whole") << name;
     EXPECT_EQ(match_of(written.ran().out), "whole");
     const std::string new_hashes = written.at("/fingerprint").substr(std::string("sha256").size() + 3 * 65);
-    for (const auto& edited : {text + " ", replace_all(text, "pass", "Pass"), text.substr(1),
+    for (const auto& edited : {text + " ", replace_all(text, "gpu", "Gpu"), text.substr(1),
                                replace_all(replace_all(text, "document-sha256", ""), new_hashes, "")})
       EXPECT_EQ(match_of(edited), "edited") << name;
   }

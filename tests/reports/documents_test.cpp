@@ -33,7 +33,7 @@ TEST(Documents, TextFromAHostStaysTextInEveryFormat) {
 
 TEST(Documents, WhatWasNeverTestedLeavesNeitherJunitGreenNorTheSheetClean) {
   const RunReport report = merged({InventedRun(clos(), "h[1-7]")});
-  EXPECT_THAT(report_as_junit(report), HasSubstr("<error message=\"4 of 4 terms not met"));
+  EXPECT_THAT(report_as_junit(report), HasSubstr("<error message=\"4 of 5 terms not met"));
   EXPECT_THAT(report_as_csv(report, CsvList::findings), HasSubstr("stage hosts,untested,,h8,"));
   EXPECT_THAT(report_as_junit(merged({InventedRun()})), AllOf(Not(HasSubstr("<error")), Not(HasSubstr("<failure"))));
 }

@@ -20,8 +20,10 @@ std::string term_in(const RunReport& report, const std::string& id) {
   return term == report.term_results.end() ? "" : fmt::format("{}: {}", name_of(term->state), term->measured);
 }
 
-InventedRun with_every_stage(Inventory plan = clos()) {
-  InventedRun run(std::move(plan));
+InventedRun on_roce() { return InventedRun(clos({.transport = Transport::roce})); }
+
+InventedRun with_every_stage() {
+  InventedRun run = on_roce();
   for (const char* kind : {"checks", "cabling", "links", "sweep", "gpus", "rdma", "collectives", "soak"})
     run.runs(fmt::format("{{run: {}}}", kind));
   run.effort.is_applied = true;
@@ -50,6 +52,7 @@ TEST(BuiltInTerms, NeedEveryStageThatApplies) {
   for (const DeviceId host : without_gpus.scope.hosts()) without_gpus.effort.has_gpus[host] = false;
   EXPECT_THAT(omitted_section(merged_under("", {without_gpus})).lines,
               Contains("GPU compute and memory: no host has a GPU"));
+  EXPECT_EQ(term_in(merged_under("", {InventedRun()}), "rdma"), "");  // its plane is plain Ethernet
   EXPECT_THAT(term_in(merged_under("version: 1\nstages: [gpus]\n", {without_gpus}), "gpus"), HasSubstr("not_met"));
 }
 
@@ -132,7 +135,7 @@ TEST(TermsFile, WhatIsNotRequiredNeedNotWorkButMustNotFail) {
   const RunReport report = merged_under(terms, {InventedRun().finds("rdma.transfer", Status::error, "h1")});
   EXPECT_EQ(report.acceptance, Acceptance::accepted);
   EXPECT_THAT(omitted_section(report).lines,
-              AllOf(Contains("RDMA bandwidth and latency: not required by the terms: The lab has no verbs"),
+              AllOf(Contains("RDMA bandwidth and latency: The lab has no verbs (not required by the terms)"),
                     Contains(HasSubstr("Bit error test"))));
   EXPECT_EQ(merged_under(terms, {InventedRun().finds("rdma.transfer", Status::fail, "h1")}).acceptance,
             Acceptance::rejected);
@@ -183,15 +186,14 @@ TEST(Strength, OnlyATestAtLeastAsStrongClearsAFailure) {
            {"nccl.network", "{run: collectives}", "{run: collectives, sizes: 4K}"},
            {"storage.throughput", "{run: storage, duration: 1m}", "{run: storage}"}}) {
     const auto failed = [id = check](const std::string& stage) {
-      return InventedRun().runs(stage).finds(id, Status::fail, "h2");
+      return on_roce().runs(stage).finds(id, Status::fail, "h2");
     };
-    const RunReport report = merged({InventedRun().runs(weak), failed(strong)});
+    const RunReport report = merged({on_roce().runs(weak), failed(strong)});
     EXPECT_EQ(report.acceptance, Acceptance::rejected) << weak;
     EXPECT_THAT(report_as_csv(report, CsvList::punch), HasSubstr("A later test does not clear this, because it"))
         << weak;
     EXPECT_THAT(report.repaired, IsEmpty());
-    EXPECT_EQ(merged({InventedRun().runs(strong), InventedRun().runs(weak), failed(strong)}).repaired.size(), 1U)
-        << strong;
+    EXPECT_EQ(merged({on_roce().runs(strong), on_roce().runs(weak), failed(strong)}).repaired.size(), 1U) << strong;
   }
 }
 

@@ -10,7 +10,7 @@ class ClosBuilder {
  public:
   explicit ClosBuilder(const ClosShape& shape) : shape_(shape) {
     plan.name = "clos";
-    plan.add_plane({.name = "compute", .transport = Transport::ethernet, .routing = shape.routing});
+    plan.add_plane({.name = "compute", .transport = shape.transport, .routing = shape.routing});
     for (int i = 1; i <= shape.pods * shape.units * shape.hosts; ++i) plan.add_device({fmt::format("h{}", i)});
     for (int pod = 0; pod < shape.pods; ++pod) add_pod(pod);
   }

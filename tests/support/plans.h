@@ -16,6 +16,7 @@ struct ClosShape {
   int parallel = 1;  // cables between a leaf and a spine
   int cores = 0;     // above each spine's place in its pod
   std::optional<Routing> routing{};
+  Transport transport = Transport::ethernet;
 };
 
 Inventory clos(const ClosShape& shape = {});
