@@ -28,9 +28,10 @@ SwitchParts checked_parts(Result<std::vector<SwitchPart>> parts, std::string_vie
 }  // namespace
 
 std::string identifier_in(std::string_view text) {
-  const bool is_placeholder =
-      equals_any(lowercase(trim(text)), {"n/a", "na", "none", "unknown", "undefined.", "not specified",
-                                         "default string", "to be filled by o.e.m.", "0", "0123456789"});
+  const bool is_placeholder = equals_any(
+      lowercase(trim(text)), {"n/a", "na", "none", "unknown", "undefined.", "not specified", "default string",
+                              "to be filled by o.e.m.", "0", "0123456789", "1234567890", "[n/a]", "not applicable",
+                              "not available", "system serial number", "0000:0000:0000:0000"});
   return is_placeholder ? "" : std::string(trim(text));
 }
 
