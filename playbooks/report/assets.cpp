@@ -2,6 +2,9 @@
 
 #include <set>
 
+#include "devices/switches/fabric_survey.h"
+#include "devices/switches/switch_parts.h"
+
 namespace starctl {
 namespace {
 
@@ -16,8 +19,8 @@ void add_host_assets(DeviceId id, const DeviceFacts& facts, std::vector<Asset>& 
                       with_more(with_more("", "BIOS", machine.bios), "kernel", facts.kernel_release.or_empty())});
   const GpuReport& report = facts.gpus.or_empty();
   for (const Gpu& gpu : report.gpus)
-    assets.push_back({id, AssetKind::gpu, gpu.address, gpu.model, gpu.serial == "N/A" ? "" : gpu.serial,
-                      with_more(gpu.vbios, "driver", report.driver)});
+    assets.push_back(
+        {id, AssetKind::gpu, gpu.address, gpu.model, gpu.serial, with_more(gpu.vbios, "driver", report.driver)});
   for (const RdmaPort& port : facts.rdma.or_empty()) {
     if (port.number == 1 && !port.is_virtual_function)
       assets.push_back(
@@ -44,16 +47,22 @@ void add_modules(DeviceId id, const DeviceFacts& facts, std::vector<Asset>& asse
 std::vector<Asset> assets_in(const RunPlan& plan, const ClusterFacts& facts) {
   std::vector<Asset> assets;
   if (plan.manifest.offline) return assets;
+  // Only a switch that is read in band needs the view, which is slow to make.
+  std::optional<FabricView> fabric;
+  if (facts.subnets.contains(ReadKind::health))
+    fabric.emplace(view_fabric(plan.inventory, plan.scope, facts, ReadKind::health));
   for (const DeviceId id : plan.scope.devices()) {
     const Device& device = plan.inventory[id];
     if (device.is_host()) {
       add_host_assets(id, facts[id], assets);
-    } else {
-      assets.push_back({id, AssetKind::network_switch, "",
-                        fmt::format("{}, {}", name_of(device.role), name_of(device.os)), device.guid});
+    } else if (const auto hardware =
+                   fabric ? switch_hardware_of(plan.inventory, id, facts[id], *fabric) : facts[id].switch_hardware) {
+      assets.push_back({id, AssetKind::network_switch, "", hardware->model,
+                        device.has_login() ? hardware->serial : device.guid, hardware->software});
     }
     add_modules(id, facts[id], assets);
   }
+  for (Asset& asset : assets) asset.serial = identifier_in(asset.serial);
   return assets;
 }
 
