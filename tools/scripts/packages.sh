@@ -11,8 +11,8 @@ GUEST_PACKAGES=(qemu-system-x86 busybox-static kmod ibverbs-providers ibverbs-ut
 PACKAGING_PACKAGES=(dpkg-dev file)
 REPORT_PACKAGES=(chromium poppler-utils fonts-dejavu-core python3-jsonschema libxml2-utils)
 SLURM_PACKAGES=(slurmctld slurmd slurm-client munge)
-TEST_PACKAGES=(prometheus curl sudo procps zstd xz-utils bzip2 zip netcat-openbsd man-db zsh qemu-user "${SLURM_PACKAGES[@]}"
-  "${GUEST_PACKAGES[@]}" "${FABRIC_LAB_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}" "${REPORT_PACKAGES[@]}")
+TEST_PACKAGES=(prometheus curl sudo procps zstd xz-utils bzip2 zip netcat-openbsd man-db zsh qemu-user mstflint libyang2-tools
+  "${SLURM_PACKAGES[@]}" "${GUEST_PACKAGES[@]}" "${FABRIC_LAB_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}" "${REPORT_PACKAGES[@]}")
 SANITIZER_PACKAGES=(lld libclang-rt-dev jq zstd)
 LINT_PACKAGES=(lld clang-format clang-tidy libclang-dev llvm-dev shellcheck git jq libopenmpi-dev)
 BENCH_PACKAGES=(pdsh clustershell time "${FABRIC_LAB_PACKAGES[@]}")
