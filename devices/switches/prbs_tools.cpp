@@ -32,17 +32,26 @@ std::string mlxlink_port(const std::string& label) {
   return part.size() == 1 ? fmt::format("{}/{}", cage, part[0] - 'a' + 1) : "";
 }
 
+// `--test_mode DS` takes a port down and up even if it is not in test mode, so a start that was refused must not lead
+// to it. Such a start may have left the port down, and `--port_state UP` does nothing to one that is up. If the port's
+// mode cannot be read, it may be in test mode.
+std::string mlxlink_stop(const std::string& tool) {
+  return fmt::format(
+      R"(if shown=$({0} --json) && [ "${{shown#*Test Mode Info}}" = "$shown" ]; then {0} --port_state UP; )"
+      "else {0} --test_mode DS; fi",
+      tool);
+}
+
 PrbsCommands through_mlxlink(DeviceId runner, const std::string& place, const std::string& rate,
                              bool is_switch = true) {
   const std::string tool = fmt::format("{} -d {}", kMlxlinkInShell, place);
   return {runner,
           fmt::format("{} --test_mode EN --rx_prbs PRBS31 --tx_prbs PRBS31 --rx_rate {} --tx_rate {} --yes", tool, rate,
                       rate),
-          tool + " --test_mode TU", tool + " --pc", tool + " -c --json",
-          // A port that never entered test mode refuses to leave it, and may have been left down.
-          fmt::format("{} --test_mode DS || {{ {} --port_state UP && shown=$({} --json) && [ \"${{shown#*Test Mode "
-                      "Info}}\" = \"$shown\" ]; }}",
-                      tool, tool, tool),
+          tool + " --test_mode TU",
+          tool + " --pc",
+          tool + " -c --json",
+          mlxlink_stop(tool),
           is_switch ? tool + " --json" : ""};
 }
 
