@@ -48,7 +48,8 @@ Outcome fetch_netbox(const std::string& url, const NetboxAccess& access, NetboxP
   for (const auto& filter : access.filters)
     query += "&" + replace_all(replace_all(percent_encode(filter), "&", "%26"), "#", "%23");
 
-  HttpsOptions options{.origin = origin, .ca_file = access.ca_file, .timeout = access.timeout, .key = ""};
+  HttpsOptions options{
+      .origin = origin, .ca_file = access.ca_file, .timeout = access.timeout, .key = "", .is_outside_cluster = true};
   if (access.token)
     options.authorization =
         fmt::format("{}{}", access.token->starts_with("nbt_") ? "Bearer " : "Token ", trim(*access.token));

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "core/text.h"
+#include "devices/parsing/value_text.h"
 #include "devices/transport/log.h"
 
 namespace starctl {
@@ -127,9 +128,12 @@ HttpsClient::HttpsClient(HttpsOptions options, const std::atomic<bool>& stop) : 
     curl_blob blob{pem->data(), pem->size(), CURL_BLOB_COPY};
     if (!pem->empty()) set(option, &blob);
   }
-  // Proxies set in the environment are ignored. They lead to the internet, not to the cluster.
-  set(CURLOPT_PROXY, options_.proxy.c_str());
-  set(CURLOPT_NOPROXY, "");
+  // Proxies set in the environment lead to the internet. They reach neither the cluster nor this machine.
+  if (!options_.is_outside_cluster ||
+      contains_any(options_.origin + ":", {"//localhost:", "//127.0.0.1:", "//[::1]:"})) {
+    set(CURLOPT_PROXY, options_.proxy.c_str());
+    set(CURLOPT_NOPROXY, "");
+  }
   set(CURLOPT_TIMEOUT_MS, static_cast<long>(options_.timeout.count()));
   set(CURLOPT_WRITEFUNCTION, keep_body);
   set(CURLOPT_NOPROGRESS, 0L);

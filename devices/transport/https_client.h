@@ -30,7 +30,8 @@ struct HttpsOptions {
   std::string certificate_pem{};
   std::string key_pem{};
   std::string content_type = "application/json";
-  bool is_path_secret = false;  // so the log must not show it
+  bool is_path_secret = false;      // so the log must not show it
+  bool is_outside_cluster = false;  // so https_proxy, http_proxy and no_proxy apply
 };
 
 struct HttpsReply {

@@ -34,7 +34,9 @@ void Webhook::post(std::string json) {
 }
 
 void Webhook::deliver_all() {
-  HttpsClient client({.origin = origin_, .timeout = kPostTimeout, .key = "", .is_path_secret = true}, stop_);
+  HttpsClient client(
+      {.origin = origin_, .timeout = kPostTimeout, .key = "", .is_path_secret = true, .is_outside_cluster = true},
+      stop_);
   std::unique_lock lock(mutex_);
   for (int tries = 1;; ++tries) {
     changed_.wait(lock, [&] { return stop_ || !queue_.empty(); });
