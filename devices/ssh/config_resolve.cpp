@@ -1,3 +1,4 @@
+#include <netdb.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -6,15 +7,30 @@
 #include <map>
 
 #include "core/escape.h"
+#include "core/ip_address.h"
 #include "core/os/child_process.h"
 #include "core/os/files.h"
 #include "core/text.h"
+#include "core/units.h"
 #include "devices/ssh/config.h"
 
 namespace starctl::ssh {
 namespace {
 
 using Line = Config::Line;
+
+// Hosts are resolved one after another. So after a name server has timed out, it is not asked again for a minute.
+bool is_in_dns(const std::string& full_name) {
+  static thread_local Clock::time_point silent_until;
+  const auto start = Clock::now();
+  if (start < silent_until) return false;
+  addrinfo* found = nullptr;
+  const int error = getaddrinfo((full_name + ".").c_str(), nullptr, nullptr, &found);
+  if (error == 0) freeaddrinfo(found);
+  if (error == EAI_AGAIN && Clock::now() - start > std::chrono::seconds(1))
+    silent_until = Clock::now() + std::chrono::minutes(1);
+  return error == 0;
+}
 
 // Walks the files for one destination. The first value of a keyword wins.
 class Resolver {
@@ -24,9 +40,9 @@ class Resolver {
 
   Result<Settings> resolve(const std::vector<std::vector<Line>>& files) {
     for (const auto& file : files) walk(file);
-    if (wants_final_pass_) {
+    if (const bool canonicalizes = is_on("canonicalizehostname", false); canonicalizes || wants_final_pass_) {
       final_pass_ = true;
-      matched_name_ = overrides_.host_name = host_name();
+      matched_name_ = overrides_.host_name = canonicalizes ? canonical_name() : host_name();
       for (const auto& file : files) walk(file);
     }
     Settings settings = finish();
@@ -108,6 +124,24 @@ class Resolver {
   std::string host_name() const {
     return overrides_.host_name.empty() ? replace_all(value("hostname", "%h"), "%h", alias_) : overrides_.host_name;
   }
+
+  // The name with the first of CanonicalDomains in which it exists. Behind a proxy, that needs the value `always`.
+  std::string canonical_name() {
+    std::string name = lowercase(host_name());
+    const bool is_direct = lowercase(value("proxycommand", "none")) == "none";
+    if (parse_ip_address(name) || (!is_direct && lowercase(value("canonicalizehostname")) != "always") ||
+        std::ranges::count(name, '.') > parse_number<int>(value("canonicalizemaxdots")).value_or(1))
+      return name;
+    const Line* domains = find("canonicaldomains");
+    for (const auto& domain : domains != nullptr ? domains->arguments : std::vector<std::string>()) {
+      if (std::string full = lowercase(fmt::format("{}.{}", name, domain)); domain != "none" && is_in_dns(full))
+        return full;
+    }
+    if (!is_on("canonicalizefallbacklocal", true))
+      refuse(*find("canonicalizefallbacklocal"), fmt::format("'{}' is in none of the CanonicalDomains", name));
+    return name;
+  }
+
   std::string user() const { return overrides_.user.empty() ? value("user", local_user().name) : overrides_.user; }
   std::string port() const { return overrides_.port.empty() ? value("port", "22") : overrides_.port; }
 

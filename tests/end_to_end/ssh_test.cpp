@@ -29,6 +29,23 @@ class Ssh : public LabTest, public testing::WithParamInterface<const char*> {
 
 INSTANTIATE_TEST_SUITE_P(Via, Ssh, testing::Values("builtin", "ssh"), [](const auto& client) { return client.param; });
 
+TEST_P(Ssh, ACanonicalNameSelectsItsOwnSettings) {
+  // The command gets a hosts file and no name server. ssh looks a full name up with a final dot.
+  const Words resolver = {"unshare",
+                          "-m",
+                          "sh",
+                          "-ec",
+                          R"(mount --bind "$0" /etc/hosts; mount --bind "$1" /etc/nsswitch.conf; shift; exec "$@")",
+                          scratch_.write("hosts", "198.18.0.2 n1.rack.example. n1.rack.example\n"),
+                          scratch_.write("nsswitch", "passwd: files\ngroup: files\nhosts: files\n")};
+  configure_ssh(
+      "CanonicalizeHostname yes\nCanonicalDomains other.example rack.example\nCanonicalizeFallbackLocal no\n"
+      "Host h1\n  HostName n1\nHost h2\n  HostName n2\nHost *.rack.example\n  HostKeyAlias 198.18.0.2");
+  const Report report = exec("h[1-2]", "hostname", {}, resolver);
+  EXPECT_EQ(report.at(report.group_of("h1") + "/stdout"), "h1\n") << report;
+  EXPECT_THAT(failure_of(report, "h2", "message"), AnyOf(HasSubstr("CanonicalDomains"), HasSubstr("resolve")));
+}
+
 TEST_P(Ssh, ExecFoldsEqualOutputsAndKeepsStatusAndStderr) {
   const Report report = exec("h[1-4]", "echo same; [ $(hostname) != h3 ] || { echo odd >&2; exit 255; }");
   EXPECT_EQ(report.status(), 1) << report;
