@@ -14,6 +14,8 @@ namespace {
 constexpr std::size_t kMaxHostsToProbeAll = 48;
 constexpr std::size_t kProbeHostsPerLeaf = 2;
 constexpr Millis kTimeForRoutes{1000};
+// A 400G module can take a minute to start, and SONiC then tries a BGP peer only every 10 seconds.
+constexpr int kTimeoutsForLinks = 3;
 
 std::vector<PortId> ports_around(const Inventory& inventory, const Part& part) {
   if (const auto* cable = std::get_if<CableId>(&part)) return {ends_of(*cable)[0], ends_of(*cable)[1]};
@@ -210,7 +212,8 @@ void ClusterTester::await_links(const Part& part) {
   const auto cables = cables_lost_with(inventory_, part);
   if (cables.empty()) return;
   std::ptrdiff_t before = 0;
-  for (const auto deadline = Clock::now() + session_.fleet.pool().options().timeout; Clock::now() < deadline;) {
+  const auto deadline = Clock::now() + kTimeoutsForLinks * session_.fleet.pool().options().timeout;
+  while (Clock::now() < deadline) {
     if (!session_.fleet.pause(kTimeForRoutes, "waiting for the link")) return;
     const auto live = read_live_state(session_, part);
     if (!live) return;
