@@ -20,6 +20,7 @@ starctl_embed(starlab sonic_cli_standin ${CMAKE_CURRENT_SOURCE_DIR}/standins/son
 starctl_embed(starlab switch_systemctl_standin ${CMAKE_CURRENT_SOURCE_DIR}/standins/switch-systemctl)
 starctl_embed(starlab vendor_setter_standin ${CMAKE_CURRENT_SOURCE_DIR}/standins/vendor-setter)
 starctl_embed(starlab guest_init ${CMAKE_CURRENT_SOURCE_DIR}/guest-init.sh)
+starctl_embed(starlab systemd_init ${CMAKE_CURRENT_SOURCE_DIR}/systemd-init.sh)
 starctl_embed(starlab sonic_sync ${CMAKE_CURRENT_SOURCE_DIR}/sonic-sync.lua)
 
 add_library(ibsim_gate MODULE gate/ibsim_gate.cpp)

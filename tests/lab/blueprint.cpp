@@ -45,6 +45,7 @@ Device device_as_built(const Inventory& plan, DeviceId id, const LabOptions& opt
   device.prbs = wanted.prbs;
   if (in_simulator) device.guid = wanted.guid;
   device.rack = wanted.rack;
+  if (!options.guest_etc.empty()) device.bonds = wanted.bonds;
   if (options.blank && !device.is_host() && device.has_login()) {
     device.asn = asn_of(id);
     device.loopback = loopback_address(id);

@@ -21,7 +21,8 @@ struct LabOptions {
   std::optional<Speed> speed{};  // that every cable is held to
   bool blank = false;
   FabricStyle fabric{};
-  std::string pytorch{};  // the absolute path of a conda environment, which the nodes see at /run/pytorch
+  std::string pytorch{};    // the absolute path of a conda environment, which the nodes see at /run/pytorch
+  std::string guest_etc{};  // if set, guests run systemd and the network managers, with this directory over their /etc
 };
 
 Result<Inventory> default_inventory();

@@ -57,7 +57,7 @@ Outcome build_lab(const Inventory& inventory, const LabOptions& options) {
   Outcome step = prepare_accounts();
   if (step) step = store_fabric_style(options.fabric);
   if (step) step = prepare_wires();
-  if (step && options.guests) step = prepare_guests();
+  if (step && options.guests) step = prepare_guests(options.guest_etc);
   if (step)
     step = write_file(fmt::format("{}/{}", kLabDir, kClusterFile), write_cluster_file(inventory), IfExists::refuse);
   if (step)

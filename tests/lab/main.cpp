@@ -39,6 +39,7 @@ struct Flags {
   bool bursts = false;
   bool tcp = false;
   std::string pytorch;
+  std::string systemd;
 };
 
 int status_of(const Result<Exit>& outcome) {
@@ -76,6 +77,16 @@ Result<std::string> pytorch_for(const Flags& flags) {
   return dir.string();
 }
 
+Result<std::string> guest_etc_for(const Flags& flags) {
+  if (flags.systemd.empty()) return std::string();
+  if (!flags.blank || flags.inventory.empty())
+    return Error{"--systemd needs --blank and a small plan, such as -i tests/lab/managers"};
+  std::error_code failure;
+  const auto dir = std::filesystem::canonical(flags.systemd, failure);
+  if (failure) return Error{fmt::format("--systemd: '{}': {}", flags.systemd, failure.message())};
+  return dir.string();
+}
+
 Result<Exit> up(const Flags& flags) {
   const auto owner = parse_number<pid_t>(flags.owner);
   if (!flags.owner.empty() && !owner) return Error{fmt::format("--owner: '{}' is not a process id", flags.owner)};
@@ -95,7 +106,10 @@ Result<Exit> up(const Flags& flags) {
     return Error{"--fabric queue-pair-hash goes only with vlan and helpful-icmp"};
   const auto pytorch = pytorch_for(flags);
   if (!pytorch) return pytorch.error();
-  const LabOptions options{flags.bmcs, flags.rdma, *speed, flags.blank, *fabric, *pytorch};
+  const auto guest_etc = guest_etc_for(flags);
+  if (!guest_etc) return guest_etc.error();
+  const LabOptions options{flags.bmcs, flags.rdma || !guest_etc->empty(), *speed, flags.blank, *fabric, *pytorch,
+                           *guest_etc};
   const auto inventory = inventory_for(flags, options);
   if (!inventory) return inventory.error();
   Outcome started = check_programs(*inventory, options);
@@ -186,6 +200,8 @@ int run(const std::vector<std::string>& arguments) {
   raise.option("--loopback", "N", flags.loopback, "No fabric: N hosts that one sshd serves on loopback addresses");
   raise.flag("--bmcs", flags.bmcs, "Give each host a Redfish BMC, whose password is in /run/starlab/password");
   raise.flag("--rdma", flags.rdma, "Make each host a QEMU guest with Soft-RoCE");
+  raise.option("--systemd", "DIR", flags.systemd,
+               "Make each host a QEMU guest with systemd, and copy DIR over its /etc");
   raise.flag("--blank", flags.blank, "Cables and SSH only: ports down, wrong MTUs, no addresses and no BGP");
   raise.option("--speed", "SPEED", flags.speed, "Hold every cable to this, such as 250M");
   raise.option("--fabric", "OPTIONS", flags.fabric,
