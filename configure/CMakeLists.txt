@@ -1,5 +1,5 @@
 starctl_library(configure)
-foreach(name boot edit pin_interrupts read_tuning set_read_requests)
+foreach(name boot edit network_managers pin_interrupts read_network_managers read_tuning set_read_requests)
   starctl_embed(starctl_configure ${name}_script scripts/${name}.sh)
 endforeach()
 starctl_embed(starctl_configure boot_unit scripts/starctl-configure.service)

@@ -1,4 +1,4 @@
-#include "configure/host_settings.h"
+#include "configure/host_network.h"
 #include "core/escape.h"
 #include "core/text.h"
 #include "devices/linux/linux_configuration.h"
@@ -58,8 +58,12 @@ void add_bond(const Snapshot& snapshot, const std::string& bond, const std::vect
                  fmt::format("{}{}", set, *mtu), before ? set + *before : "true"},
                 settings);
   }
-  if (const auto address = address_of_bond(snapshot, bond))
-    add_to_port(whole, on_linux_interface(snapshot, address_setting(*address, whole.now), whole.now), settings);
+  if (const auto address = address_of_bond(snapshot, bond)) {
+    Setting setting = on_linux_interface(snapshot, address_setting(*address, whole.now), whole.now);
+    // NetworkManager deletes a bond together with its profile, which is undone first.
+    setting.undo = fmt::format("{{ [ ! -e /sys/class/net/{} ] || {{ {}; }}; }}", shell_quote(bond), setting.undo);
+    add_to_port(whole, std::move(setting), settings);
+  }
 }
 
 }  // namespace

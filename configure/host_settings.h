@@ -7,11 +7,16 @@ namespace starctl::configure {
 
 // Settings that only hosts have. A `*_steps` function returns the shell steps whose output its `add_*` function needs.
 
-void add_bonds(const Snapshot& snapshot, std::vector<Setting>& settings);
+// Bonds and rails, and whatever keeps them and the ports' own settings over a flap and a reboot.
+std::string host_network_steps(const Snapshot& snapshot);
+void add_host_network(const Snapshot& snapshot, DevicePlan& plan);
 
-// Routing rules, rp_filter and ARP settings.
-std::string rail_steps();
-void add_rails(const Snapshot& snapshot, DevicePlan& plan);
+// For a rollback: reads the settings that only hosts have, and passes the others to `on_linux`.
+PresentValueReader with_host_values(PresentValueReader on_linux);
+
+// The shell functions that the commands of a port's saved configuration call.
+std::string_view network_manager_functions();
+bool is_saved_config(const Setting& setting);
 
 // The checks decide which tuning is wrong, so that `configure` and `validate` always agree. This code only fixes it.
 using TuningFindings = std::vector<Finding>;

@@ -1,5 +1,5 @@
 #include "checks/nic/rails.h"
-#include "configure/host_settings.h"
+#include "configure/host_network.h"
 #include "core/escape.h"
 #include "core/text.h"
 #include "devices/host/network/ip_settings.h"
@@ -46,16 +46,24 @@ std::optional<PlannedRail> rail_at(const Snapshot& snapshot, ManagedPort port) {
                      is_new};
 }
 
-Setting routes_of(const PlannedRail& rail, const std::vector<const Interface*>& rails, const RoutingTables& tables,
-                  std::set<std::string>& used_tables) {
-  const InterfaceAddress address = all_addresses(rail.interface).front();
-  const char* ip = ip_command(address.ip);
+const RoutingRule* rule_of(const PlannedRail& rail, const RoutingTables& tables) {
   const auto rule = std::ranges::find_if(
       tables.rules, [&](const RoutingRule& each) { return checks::rule_takes(each, rail.interface); });
-  const bool has_rule = rule != tables.rules.end();
+  return rule == tables.rules.end() ? nullptr : &*rule;
+}
+
+std::string table_for(const PlannedRail& rail, const RoutingTables& tables, std::set<std::string>& used_tables) {
+  if (const RoutingRule* rule = rule_of(rail, tables)) return rule->table;
   int number = kFirstTable;
-  while (!has_rule && !used_tables.insert(fmt::to_string(number)).second) ++number;
-  const std::string table = has_rule ? rule->table : fmt::to_string(number);
+  while (!used_tables.insert(fmt::to_string(number)).second) ++number;
+  return fmt::to_string(number);
+}
+
+Setting routes_of(const PlannedRail& rail, const std::vector<const Interface*>& rails, const RoutingTables& tables,
+                  const std::string& table) {
+  const InterfaceAddress address = all_addresses(rail.interface).front();
+  const char* ip = ip_command(address.ip);
+  const bool has_rule = rule_of(rail, tables) != nullptr;
   const std::string where = fmt::format(" dev {} table {}", shell_quote(rail.interface.name), shell_quote(table));
   const std::string selector = fmt::format("from {} table {}", to_string(address.ip), shell_quote(table));
   const std::string rule_exists = fmt::format("{} rule list {} | grep -q .", ip, selector);
@@ -71,7 +79,7 @@ Setting routes_of(const PlannedRail& rail, const std::vector<const Interface*>& 
   setting.undo = fmt::format("{{ {} route flush{} 2>/dev/null || true; }}", ip, where);
   if (!has_rule) setting.undo += fmt::format(" && {{ ! {} || {} rule del {}; }}", rule_exists, ip, selector);
   const bool is_shared = std::ranges::any_of(tables.routes, [&](const Route& route) {
-    return route.table == table && route.interface != rail.interface.name;
+    return route.table == table && route.interface != rail.interface.name && route.interface != kStandbyInterface;
   });
   if (is_shared) setting.obstacle = fmt::format("its rule leads to table {}, which other interfaces use", table);
   return setting;
@@ -103,6 +111,15 @@ void add_filters(const Snapshot& snapshot, const PlannedRail& rail, const std::v
   }
 }
 
+void add_routes(const Snapshot& snapshot, const PlannedRail& rail, Setting setting, const std::string& table,
+                std::vector<RailRoutes>& own_routes, DevicePlan& plan) {
+  add_to_port(rail.port, std::move(setting), plan.settings);
+  const Setting& added = plan.settings.back();
+  if (added.obstacle.empty() && (!added.matches || !boot_command_of(snapshot, added.name).empty()))
+    own_routes.push_back({rail.port.id, rail.port.name, rail.interface.name, all_addresses(rail.interface).front(),
+                          rail.gateway, table});
+}
+
 }  // namespace
 
 std::string rail_steps() {
@@ -113,8 +130,9 @@ step ip6.routes ip -json -6 route show table all
 )";
 }
 
-void add_rails(const Snapshot& snapshot, DevicePlan& plan) {
-  if (snapshot.profile().nic.rail_routing != true) return;
+std::vector<RailRoutes> add_rails(const Snapshot& snapshot, DevicePlan& plan) {
+  std::vector<RailRoutes> own_routes;
+  if (snapshot.profile().nic.rail_routing != true) return own_routes;
   std::map<PlaneId, std::map<std::string, PlannedRail>> planes;
   for (const ManagedPort& port : managed_ports(snapshot)) {
     if (auto rail = rail_at(snapshot, port))
@@ -126,15 +144,21 @@ void add_rails(const Snapshot& snapshot, DevicePlan& plan) {
     for (const auto& [name, rail] : rails) interfaces.push_back(&rail.interface);
     const bool is_ipv6 = interfaces.front()->addresses.empty();
     const auto tables = read_routing_tables(snapshot.answers, is_ipv6 ? "ip6" : "ip");
-    if (!tables) return plan.gaps.push_back("routing tables: " + tables.error().message);
+    if (!tables) {
+      plan.gaps.push_back("routing tables: " + tables.error().message);
+      break;
+    }
     for (const RoutingRule& rule : tables->rules) used_tables.insert(rule.table);
     for (const Route& route : tables->routes) used_tables.insert(route.table);
     for (const auto& [name, rail] : rails) {
-      if (rails.size() > 1 || (rail.gateway && snapshot.inventory()[rail.port.id].address))
-        add_to_port(rail.port, routes_of(rail, interfaces, *tables, used_tables), plan.settings);
+      if (rails.size() > 1 || (rail.gateway && snapshot.inventory()[rail.port.id].address)) {
+        const std::string table = table_for(rail, *tables, used_tables);
+        add_routes(snapshot, rail, routes_of(rail, interfaces, *tables, table), table, own_routes, plan);
+      }
       if (rails.size() > 1 && !is_ipv6) add_filters(snapshot, rail, interfaces, plan.settings);
     }
   }
+  return own_routes;
 }
 
 }  // namespace starctl::configure

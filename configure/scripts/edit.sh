@@ -9,6 +9,7 @@
 #   reached     the number of the last setting that `forward` started
 #   backward    the script that reverts the settings up to that one
 #   finish      the script that saves the change for the next boot, once it is confirmed
+#   on_confirm  the calls that save the network managers' trial configuration (see network_managers.sh)
 #   guard       the script that runs `forward`, waits for the confirmation, and otherwise runs `backward`
 #   log         the remarks that starctl shows to the user
 # These names and states must not change: an attempt may have been started by an earlier release.
@@ -26,7 +27,7 @@ open_edit() {
 lock() { exec 9>lock && flock 9 || exit; }
 is_own() { [ "$(cat attempt 2>/dev/null)" = "$attempt" ]; }
 is_pending() { [ "$(cat state 2>/dev/null)" = pending ]; }
-end_as() { echo "$1" >state; rm -f forward backward finish guard; }
+end_as() { echo "$1" >state; rm -f forward backward finish on_confirm guard; }
 revert() { sh backward >>log 2>&1 9>&-; end_as taken_back; }
 report() { tail -n 20 log; echo "@state $(cat state)"; }
 
@@ -55,8 +56,12 @@ begin_edit() {
   : >log
   echo pending >state
   set +e
+  # With KillUserProcesses, systemd kills whatever is in the login's scope. So the guard gets a scope of its own.
+  own_scope='systemd-run --scope --quiet'
+  { [ -d /run/systemd/system ] && $own_scope true >/dev/null 2>&1; } || own_scope=
   # The guard outlives this login, and inherits the lock. So taking the lock again waits for the commands.
-  setsid sh guard </dev/null >/dev/null 2>&1 3>&- &
+  # shellcheck disable=SC2086 # It is a command with its arguments.
+  setsid $own_scope sh guard </dev/null >/dev/null 2>&1 3>&- &
   exec 9>&-
   lock
   report
@@ -75,7 +80,11 @@ guard_edit() {
 confirm_edit() {
   lock
   is_own || { echo '@state unknown'; exit; }
-  if is_pending; then sh finish >log 2>/dev/null 9>&-; end_as confirmed; fi
+  if is_pending; then
+    # shellcheck source=/dev/null
+    { sh finish; [ ! -e on_confirm ] || (. ./on_confirm); } >log 2>/dev/null 9>&-
+    end_as confirmed
+  fi
   report
 }
 
@@ -91,7 +100,8 @@ settle_edit() {
 # `forward` and `backward` call the rest, once for each setting: NUMBER NAME COMMAND.
 # An apply stops at the first failure. A rollback goes on, so that one failure does not block the other settings.
 try_setting() { echo "$1" >reached; eval "$3" >/dev/null || { echo "$2 failed"; return 1; }; }
-apply_setting() { try_setting "$@" || exit 1; }
+# shellcheck disable=SC2034 # network_managers.sh reads it.
+apply_setting() { is_trial=yes; try_setting "$@" || exit 1; }
 undo_setting() { try_setting "$@" || true; }
 revert_setting() { [ "$(cat reached)" -lt "$1" ] || eval "$3" >/dev/null || echo "$2 could not be reverted"; }
 
