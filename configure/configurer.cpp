@@ -18,7 +18,7 @@ std::size_t timeouts_for(const Rollout& rollout, const std::vector<std::size_t>&
   for (const std::size_t index : indexes) {
     const auto& settings = rollout.edits[index].settings;
     const auto slow = std::ranges::count_if(settings, [](const Setting& each) {
-      return contains(each.command, "systemctl") || each.name.ends_with(".breakout");
+      return contains(each.command, "systemctl") || each.name.ends_with(".breakout") || is_saved_config(each);
     });
     most = std::max(most, 1 + settings.size() / kSettingsPerTimeout + kTimeoutsPerSlowSetting * slow);
   }

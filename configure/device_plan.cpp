@@ -70,8 +70,10 @@ struct Need {
 };
 
 // The first setting of each pair depends on the second. If a rollback keeps the first, it must keep the second too.
-constexpr std::array kNeedsOnAPort = {Need{"routes", "address"}, Need{"bgp_peer", "address"}, Need{"address", "state"},
-                                      Need{"address", "legs"}, Need{"mtu", "legs"}};
+constexpr std::array kNeedsOnAPort = {
+    Need{"routes", "address"},       Need{"bgp_peer", "address"}, Need{"address", "state"},
+    Need{"address", "legs"},         Need{"mtu", "legs"},         Need{"saved_config", "routes"},
+    Need{"saved_config", "address"}, Need{"saved_config", "mtu"}, Need{"saved_config", "legs"}};
 constexpr std::array kNeedsOnADevice = {Need{"bgp.asn", "loopback.address"}, Need{"bgp.asn", "ip.forwarding"}};
 
 bool needs(const Setting& user, const Setting& needed) {
@@ -104,7 +106,8 @@ const SwitchConfiguration* configuration_for(const Device& device) {
 std::string state_steps(const Snapshot& snapshot, const TuningFindings& tuning) {
   const SwitchConfiguration* configuration = configuration_for(snapshot.device());
   if (configuration == nullptr || why_unread(snapshot)) return "";
-  return configuration->read_steps(snapshot) + (snapshot.device().is_host() ? rail_steps() + tuning_steps(tuning) : "");
+  return configuration->read_steps(snapshot) +
+         (snapshot.device().is_host() ? host_network_steps(snapshot) + tuning_steps(tuning) : "");
 }
 
 DevicePlan plan_device(Snapshot& snapshot, Result<std::vector<Captured>> answers, const TuningFindings& tuning) {
@@ -124,8 +127,7 @@ DevicePlan plan_device(Snapshot& snapshot, Result<std::vector<Captured>> answers
     add_unsupported(snapshot, plan);
   }
   if (device.is_host() && !plan.unread) {
-    add_bonds(snapshot, plan.settings);
-    add_rails(snapshot, plan);
+    add_host_network(snapshot, plan);
     add_tuning(snapshot, tuning, plan);
   }
   std::ranges::stable_sort(plan.settings, {}, &Setting::step);
@@ -139,7 +141,8 @@ DevicePlan plan_device(Snapshot& snapshot, Result<std::vector<Captured>> answers
 RollbackPlan plan_rollback(const Snapshot& snapshot, const DevicePlan& now, const TuningFindings& tuning) {
   RollbackPlan rollback{{.device = now.device, .name = now.name, .unread = now.unread}};
   const SwitchConfiguration* configuration = configuration_for(snapshot.device());
-  const PresentValueReader read = configuration != nullptr ? configuration->present_values(snapshot) : nullptr;
+  PresentValueReader read = configuration != nullptr ? configuration->present_values(snapshot) : nullptr;
+  if (snapshot.device().is_host()) read = with_host_values(read);
   RollbackState state{snapshot, now};
   std::vector<const Setting*> left_alone;
   for (auto made = snapshot.applied.rbegin(); made != snapshot.applied.rend(); ++made) {

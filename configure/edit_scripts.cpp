@@ -23,6 +23,8 @@ std::string call(std::string function, const std::vector<std::string>& arguments
 // A script with the commands of the settings whose `keeper` (how they survive a reboot) is one of `keepers`.
 std::string script_of(const std::vector<Setting>& settings, const std::set<Persistence>& keepers) {
   std::string script(embedded::boot_script());
+  if (keepers.contains(Persistence::itself) && std::ranges::any_of(settings, is_saved_config))
+    script += network_manager_functions();
   for (const Setting& each : settings) {
     const bool is_prepared = each.matches && each.step == SettingStep::preparation;
     if (keepers.contains(each.keeper) && each.obstacle.empty() && each.entries.empty() && !is_prepared)
@@ -53,7 +55,9 @@ std::string keep_calls(const Edit& edit, const Device& device) {
   return call("keep_boot_script", arguments) + save_calls(edit, device);
 }
 
-std::string edit_script(const std::string& calls) { return fmt::format("{}{}", embedded::edit_script(), calls); }
+std::string edit_script(const std::string& calls) {
+  return fmt::format("{}{}{}", embedded::edit_script(), network_manager_functions(), calls);
+}
 
 std::string attempt_script(const Edit& edit, const std::string& calls) {
   return edit_script(call("open_edit", {file_name_for(edit.device), edit.attempt}) + calls);

@@ -7,4 +7,5 @@ first_lines() {
 }
 step files first_lines /proc/sys/net/ipv4/conf/*/rp_filter /proc/sys/net/ipv4/conf/*/arp_* /proc/sys/net/ipv4/ip_forward \
   /proc/sys/net/ipv4/fib_multipath_hash_* /proc/sys/kernel/numa_balancing /sys/class/net/*/ecn/roce_?p/enable/* \
-  /sys/class/infiniband/*/tc/*/traffic_class /sys/devices/system/cpu/cpufreq/policy*/scaling_governor
+  /sys/class/infiniband/*/tc/*/traffic_class /sys/devices/system/cpu/cpufreq/policy*/scaling_governor \
+  /proc/sys/net/ipv6/conf/*/keep_addr_on_down

@@ -2,6 +2,7 @@
 # Prints every routing table of one IP family (-4 or -6), a line for each run of adjacent prefixes that are routed alike:
 #   TABLE forward|drop FIRST_PREFIX COUNT INTERFACE
 # INTERFACE is "-" for none or several. Merging on the device keeps the answer small, however large the fabric.
+# starctl0 is the idle next hop of the standby routes that `configure` makes.
 route_tables() {
   { ip "$1" -oneline route show table all && echo end; } | awk '
     function flush() { if (count > 0) print table, action, first, count, interface; count = 0 }
@@ -13,7 +14,7 @@ route_tables() {
       own_table = "main"; own_interface = ""
       for (i = 2; i < NF; i++) {
         if ($i == "table") own_table = $(i + 1)
-        if ($i == "dev") own_interface = own_interface == "" ? $(i + 1) : "-"
+        if ($i == "dev" && $(i + 1) != "starctl0") own_interface = own_interface == "" ? $(i + 1) : "-"
       }
       if (own_interface == "" || drops) own_interface = "-"
       start = -1
