@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "devices/fleet/device_commands.h"
 #include "devices/fleet/port_reader.h"
+#include "evidence/device_facts.h"
 #include "isolate/executor.h"
 #include "isolate/guards.h"
 #include "playbooks/run_request.h"
@@ -17,6 +18,7 @@ namespace starctl {
 namespace {
 
 constexpr std::size_t kTimeoutsToReadSettings = 2;
+constexpr Millis kBetweenSessionReadings{1000};
 
 void add_scheduled_jobs(const LiveState& live, std::vector<Objection>& objections) {
   if (!live.scheduler)
@@ -24,6 +26,32 @@ void add_scheduled_jobs(const LiveState& live, std::vector<Objection>& objection
   for (const RunningJob& job : live.scheduler->jobs)
     objections.push_back({Guard::jobs, fmt::format("{} is running on {}", job.name, fold_host_set(job.hosts)),
                           "Wait for the job to end, or select other devices with --hosts."});
+}
+
+// Whether a switch that was read shows that the port carries nothing: it has no link, or its BGP session is not up.
+bool is_seen_unused(const Inventory& inventory, const ClusterFacts& facts, PortId port) {
+  const DeviceFacts& own = facts[inventory.device_at(port)];
+  const PortTable* table = port_table_of(own);
+  const Interface* interface = find_interface(inventory, port, own);
+  const LinkPort* seen = table != nullptr && interface != nullptr ? table->find(interface->name) : nullptr;
+  if (seen == nullptr) return table != nullptr;
+  const auto is_its_session = [&](const BgpSession& each) {
+    return each.is_up() && runs_on(each, *seen, inventory[peer_of(port)].address);
+  };
+  return seen->state != LinkState::up || (inventory.has_planned_session(cable_of(port)) && inventory.owner(port).asn &&
+                                          table->bgp && std::ranges::none_of(*table->bgp, is_its_session));
+}
+
+// Whether no traffic of the host can cross the switches that were read. That is so in a rack that is not up yet.
+bool is_cut_off(const Inventory& inventory, const ClusterFacts& facts, DeviceId host) {
+  const auto was_read = [&](PortId port) { return port_table_of(facts[inventory.device_at(port)]) != nullptr; };
+  return std::ranges::all_of(inventory.ports_of(host), [&](PortId own) {
+    if (was_read(peer_of(own))) return is_seen_unused(inventory, facts, peer_of(own));
+    return std::ranges::all_of(inventory.ports_of(inventory.device_at(peer_of(own))), [&](PortId port) {
+      return !inventory.is_uplink(cable_of(port)) || !was_read(peer_of(port)) ||
+             is_seen_unused(inventory, facts, peer_of(port));
+    });
+  });
 }
 
 class ClusterReader : public configure::SettingsReader {
@@ -68,7 +96,8 @@ class ClusterReader : public configure::SettingsReader {
       const std::string& name = inventory[host].name;
       if (why.kind == ErrorKind::job_running) {
         by_remedy[why.remedy][why.message].push_back(name);
-      } else if (!assumed_idle_.contains(name)) {
+      } else if (!assumed_idle_.contains(name) &&
+                 !(why.kind == ErrorKind::unreachable && is_cut_off(inventory, session_.facts, host))) {
         by_remedy["If the host is idle, name it with --assume-idle."][why.message].push_back(name);
       }
     }
@@ -159,6 +188,33 @@ class ClusterReader : public configure::SettingsReader {
   std::set<DeviceId> unanswered_;  // the last login to these failed
 };
 
+// A wave is confirmed once some of its new sessions are up. The others may need a few more tries, and a test that
+// starts before then would fail them. A session counts only if its link is up and its other end is configured too.
+void await_new_sessions(ClusterReader& reader, Fleet& fleet, const Inventory& inventory, const ConfigureReport& report,
+                        Millis limit) {
+  std::vector<DeviceId> waiting;
+  for (const DevicePlan& plan : report.devices) {
+    if (std::ranges::any_of(plan.settings,
+                            [](const Setting& each) { return each.is_due() && configure::port_in(each, "bgp_peer"); }))
+      waiting.push_back(plan.device);
+  }
+  std::set<DeviceId> routers;
+  for (const DevicePlan& plan : report.devices) {
+    if (!plan.unread && inventory[plan.device].asn) routers.insert(plan.device);
+  }
+  for (const auto deadline = Clock::now() + limit; !waiting.empty() && Clock::now() < deadline;) {
+    const auto plans = reader.read_plans(std::exchange(waiting, {}));
+    for (const DevicePlan& plan : plans.value_or(std::vector<DevicePlan>())) {
+      const auto is_awaited = [&](const auto& session) {
+        return !session.second && plan.linked.contains(session.first) &&
+               routers.contains(inventory.device_at(peer_of(session.first)));
+      };
+      if (std::ranges::any_of(plan.sessions, is_awaited)) waiting.push_back(plan.device);
+    }
+    if (!waiting.empty() && !fleet.pause(kBetweenSessionReadings, "waiting for BGP sessions")) return;
+  }
+}
+
 Outcome write_site_files(const std::string& directory, const Inventory& inventory, ConfigureReport& report) {
   std::size_t written = 0;
   for (const DevicePlan& plan : report.devices) {
@@ -185,6 +241,15 @@ Result<std::vector<DeviceId>> devices_to_configure(const Inventory& inventory, c
   if (devices) std::erase_if(*devices, [&](DeviceId id) { return !inventory[id].has_login(); });
   if (devices && devices->empty()) return Error{"none of those devices has a login"};
   return devices;
+}
+
+void state_default_qos(Inventory& inventory) {
+  for (std::size_t i = 0; i < inventory.planes().size(); ++i) {
+    Plane plane = inventory.planes()[i];
+    if (plane.transport != Transport::roce || plane.qos) continue;
+    plane.qos = Qos::lossless;
+    inventory.replace_plane(id_at<PlaneId>(i), std::move(plane));
+  }
 }
 
 Result<RunPlan> settings_plan(Manifest manifest, Inventory inventory, Profiles profiles) {
@@ -228,6 +293,8 @@ Result<ConfigureReport> configure_cluster(const ConfigureRequest& request, Sessi
   configure::Configurer configurer(session.fleet, inventory, reader, journal, request.rollout);
   auto report = request.verb == ConfigureVerb::apply ? configurer.apply(request.devices, std::move(*rollouts))
                                                      : configurer.roll_back(std::move(*rollouts));
+  if (report && request.verb == ConfigureVerb::apply && report->end == ChangeEnd::done)
+    await_new_sessions(reader, session.fleet, inventory, *report, request.rollout.revert_after / 3);
   if (report && !request.apply && report->end == ChangeEnd::planned) report->summary += " Add --apply to do it.";
   return report;
 }
