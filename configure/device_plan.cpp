@@ -87,8 +87,10 @@ struct Need {
 
 // The first setting of each pair depends on the second. If a rollback keeps the first, it must keep the second too.
 constexpr std::array kNeedsOnAPort = {
-    Need{"routes", "address"}, Need{"bgp_peer", "address"}, Need{"address", "state"},       Need{"address", "legs"},
-    Need{"mtu", "legs"},       Need{"address", "routed"},   Need{"bgp_peer", "link_local"}, Need{"bgp_peer", "state"}};
+    Need{"routes", "address"},       Need{"bgp_peer", "address"}, Need{"address", "state"},
+    Need{"address", "legs"},         Need{"mtu", "legs"},         Need{"address", "routed"},
+    Need{"bgp_peer", "link_local"},  Need{"bgp_peer", "state"},   Need{"saved_config", "routes"},
+    Need{"saved_config", "address"}, Need{"saved_config", "mtu"}, Need{"saved_config", "legs"}};
 constexpr std::array kNeedsOnADevice = {Need{"bgp.asn", "loopback.address"}, Need{"bgp.asn", "ip.forwarding"},
                                         Need{"bgp.asn", "ipv6.forwarding"}, Need{"bgp.asn", "ip.over_ipv6"}};
 
@@ -122,7 +124,8 @@ const SwitchConfiguration* configuration_for(const Device& device) {
 std::string state_steps(const Snapshot& snapshot, const TuningFindings& tuning) {
   const SwitchConfiguration* configuration = configuration_for(snapshot.device());
   if (configuration == nullptr || why_unread(snapshot)) return "";
-  return configuration->read_steps(snapshot) + (snapshot.device().is_host() ? rail_steps() + tuning_steps(tuning) : "");
+  return configuration->read_steps(snapshot) +
+         (snapshot.device().is_host() ? host_network_steps(snapshot) + tuning_steps(tuning) : "");
 }
 
 DevicePlan plan_device(Snapshot& snapshot, Result<std::vector<Captured>> answers, const TuningFindings& tuning) {
@@ -138,8 +141,7 @@ DevicePlan plan_device(Snapshot& snapshot, Result<std::vector<Captured>> answers
   add_operational_state(snapshot, plan);
   add_device_settings(snapshot, plan);
   if (device.is_host() && !plan.unread) {
-    add_bonds(snapshot, plan.settings);
-    add_rails(snapshot, plan);
+    add_host_network(snapshot, plan);
     add_tuning(snapshot, tuning, plan);
   }
   std::ranges::stable_sort(plan.settings, {}, &Setting::step);
@@ -153,7 +155,8 @@ DevicePlan plan_device(Snapshot& snapshot, Result<std::vector<Captured>> answers
 RollbackPlan plan_rollback(const Snapshot& snapshot, const DevicePlan& now, const TuningFindings& tuning) {
   RollbackPlan rollback{{.device = now.device, .name = now.name, .unread = now.unread}};
   const SwitchConfiguration* configuration = configuration_for(snapshot.device());
-  const PresentValueReader read = configuration != nullptr ? configuration->present_values(snapshot) : nullptr;
+  PresentValueReader read = configuration != nullptr ? configuration->present_values(snapshot) : nullptr;
+  if (snapshot.device().is_host()) read = with_host_values(read);
   RollbackState state{snapshot, now};
   std::vector<const Setting*> left_alone;
   for (auto made = snapshot.applied.rbegin(); made != snapshot.applied.rend(); ++made) {
