@@ -58,6 +58,18 @@ std::string factory_tables(const Inventory& inventory, DeviceId node) {
   return commands;
 }
 
+std::string hardware_tables(DeviceId node) {
+  std::string commands = fmt::format(
+      "SELECT 6\nHSET 'CHASSIS_INFO|chassis 1' psu_num 2 model LAB-64 serial LAB{0:05}\n"
+      "HSET EEPROM_INFO|0x21 Name 'Product Name' Value LAB-64\nHSET EEPROM_INFO|0x23 Name 'Serial Number' Value "
+      "LAB{0:05}\n",
+      index_of(node));
+  for (int i = 1; i <= 2; ++i)
+    commands += fmt::format(
+        "HSET FAN_INFO|fan{0} presence True status True\nHSET 'PSU_INFO|PSU {0}' presence true status true\n", i);
+  return commands;
+}
+
 std::string sonic_configuration(const Inventory& inventory, DeviceId node) {
   const bool is_blank = starts_blank(inventory, node);
   std::string commands = fmt::format(
@@ -67,11 +79,11 @@ std::string sonic_configuration(const Inventory& inventory, DeviceId node) {
   for (const PortId port : live_ports(inventory, node))
     commands += fmt::format("HSET PORT|{} alias {} index {}\n", interface_of(inventory, port),
                             alias_of(inventory, port), index_of(port));
-  return commands;
+  return commands + hardware_tables(node);
 }
 
 constexpr std::string_view kStartRedis = R"sh(mkdir /etc/sonic /run/redis
-printf "build_version: '202311.0-starlab'\nrelease: '202311'\n" >/etc/sonic/sonic_version.yml
+printf "build_version: '202311.0-starlab'\nrelease: '202311'\nasic_type: lab\n" >/etc/sonic/sonic_version.yml
 redis-server --port 0 --unixsocket /run/redis/redis.sock --save '' --hz 1 --daemonize yes >/dev/null
 tries=0
 until [ -S /run/redis/redis.sock ]; do [ $((tries += 1)) -lt 500 ]; sleep 0.02; done
