@@ -193,6 +193,12 @@ std::vector<std::string> NvueTree::dependents_of(const Setting& made) const {
   const NvueJson command = nvue_json_in(made.command);
   if (!undo.is_object()) return found;
   list_removed("", undo, root_, command, found);
+  // Unlike IPv4, the IPv6 family is off once it is unset.
+  for (const auto& peer : keys_at({"vrf", "default", "router", "bgp", "neighbor"})) {
+    if (made.name == "bgp.ipv6" &&
+        has({"vrf", "default", "router", "bgp", "neighbor", peer, "address-family", "ipv6-unicast"}))
+      found.push_back("the BGP neighbour " + peer);
+  }
   for (const auto& each : member_of(command, "interface").items()) {
     const std::string& port = each.key();
     if (port_in(made, "state") && has({"vrf", "default", "router", "bgp", "neighbor", port}))

@@ -30,6 +30,14 @@ TEST(NvuePatches, UnsetsAreSentApartAndOnlyWhatDiffersIsSent) {
   EXPECT_EQ(error_of(tree.patches_for({"interface Ethernet1"})), "the change was not written for NVUE");
 }
 
+TEST(NvuePatches, SomebodysIpv6NeighbourKeepsTheFamily) {
+  const NvueTree tree = must(NvueTree::parse(
+      R"({"vrf":{"default":{"router":{"bgp":{"neighbor":{"swp9":{"address-family":{"ipv6-unicast":{"enable":"on"}}}}}}}}})"));
+  EXPECT_THAT(tree.dependents_of({.name = "bgp.ipv6", .command = "{}", .undo = "{}"}),
+              ElementsAre("the BGP neighbour swp9"));
+  EXPECT_THAT(tree.dependents_of({.name = "bgp.ipv4", .command = "{}", .undo = "{}"}), IsEmpty());
+}
+
 const std::string kNewerInterfaces = R"({
   "swp1s0":{"ipv4":{"address":{}},"link":{"oper-status":"up"},"counters":{"link":{"carrier-transitions":3}}},
   "swp1s1":{"ipv6":{"address":{"2001:db8::/127":{}}},"link":{"oper-status":"up"}},
