@@ -24,7 +24,7 @@ const std::initializer_list<Unit> kSizeUnits = {{"", 1},       {"b", 1},        
 
 std::optional<double> parse_scaled(std::string_view text, std::initializer_list<Unit> units) {
   text = trim(text);
-  const auto digits = text.substr(0, text.find_first_not_of("0123456789."));
+  const auto digits = text.substr(0, text.size() - unit_of(text).size());
   const auto number = parse_number<double>(digits);
   const std::string suffix = lowercase(trim(text.substr(digits.size())));
   for (const Unit& unit : units) {
@@ -34,6 +34,12 @@ std::optional<double> parse_scaled(std::string_view text, std::initializer_list<
 }
 
 }  // namespace
+
+std::string_view unit_of(std::string_view text) {
+  if (text.find_first_of("0123456789.") != 0) return text;
+  double number = 0;
+  return text.substr(static_cast<std::size_t>(std::from_chars(text.begin(), text.end(), number).ptr - text.begin()));
+}
 
 std::string decimal(double value, int places) {
   std::string text = fmt::format("{:.{}f}", value, places);

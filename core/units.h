@@ -61,6 +61,9 @@ struct PcieLink {
 
 Speed from_gigabytes(double a_second);  // from GB/s
 
+// What follows the number that the text starts with. The number has no sign, and may have decimals and an exponent.
+std::string_view unit_of(std::string_view text);
+
 Result<Millis> parse_duration(std::string_view text);  // 500ms, 30s, 2m, 1h; a bare number is seconds
 Result<Speed> parse_speed(std::string_view text);      // 400G, 400 Gb/s, 100GbE, 25000M, NDR
 Result<Bytes> parse_bytes(std::string_view text);      // 4096, 64K, 1MiB
