@@ -5,6 +5,7 @@
 
 #include "core/escape.h"
 #include "core/formats/csv.h"
+#include "core/formats/numbers.h"
 #include "core/text.h"
 #include "diagnose/address_book.h"
 #include "diagnose/flow_screening.h"
@@ -97,16 +98,19 @@ class RowReader {
     is_good_ = false;
   }
 
-  // A spreadsheet may use a decimal comma.
   static float decimal_in(const std::string& cell) {
     const auto plain = parse_number<float>(cell);
-    return plain ? *plain : parse_number<float>(replace_all(cell, ",", ".")).value_or(-1);
+    return plain ? *plain : static_cast<float>(std::min(parse_decimal_cell(cell).value_or(-1), 1e12));
   }
 
   std::uint32_t count(std::string_view column, std::string_view cell) {
-    const auto value = parse_number<std::uint32_t>(cell.ends_with(".0") ? cell.substr(0, cell.size() - 2) : cell);
-    if (!value) complain(fmt::format("{}: '{}' is not a whole number", column, cell));
-    return value.value_or(0);
+    const auto value = parse_whole_cell(cell);
+    if (value && *value <= UINT32_MAX) return static_cast<std::uint32_t>(*value);
+    const bool is_unclear = !value && (cell.ends_with(",000") || cell.ends_with(".000"));
+    complain(fmt::format("{}: '{}' {}", column, cell,
+                         is_unclear ? "may have decimals or a thousands separator; write it with digits only"
+                                    : "is not a whole number"));
+    return 0;
   }
 
   void complain_of_device(const std::string& name) {

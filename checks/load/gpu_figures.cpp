@@ -16,8 +16,7 @@ bool multiplies(GpuTest test) { return test == GpuTest::gemm || test == GpuTest:
 
 std::optional<double> stated_floor(const Profile& profile, GpuTest test) {
   const auto& gpu = profile.gpu;
-  if (multiplies(test))
-    return gpu.min_gemm_tflops ? std::optional(1e12 * static_cast<double>(*gpu.min_gemm_tflops)) : std::nullopt;
+  if (multiplies(test)) return gpu.min_gemm_tflops ? std::optional(1e12 * *gpu.min_gemm_tflops) : std::nullopt;
   auto speed = gpu.min_host_copy;
   if (test == GpuTest::memory) speed = gpu.min_memory_bandwidth;
   if (test == GpuTest::peer) speed = gpu.min_peer_copy;

@@ -22,7 +22,8 @@ void judge_perftest_result(const PasteView& cluster, Findings& findings) {
       findings.on(host).require(*best >= least && *best > 0, "at least " + as_bit_rate(least),
                                 "it completed, at " + as_bit_rate(*best) + (least > 0 ? "" : unjudged));
     } else if (const auto latency = results->least_p99) {
-      findings.on(host).require(!most || *latency <= Micros(*most), fmt::format("at most {} us", most.value_or(0)),
+      findings.on(host).require(!most || *latency <= std::chrono::duration<double, std::micro>(*most),
+                                fmt::format("at most {} us", most.value_or(0)),
                                 "it completed, at " + as_time(*latency) + (most ? "" : unjudged));
     }
   }

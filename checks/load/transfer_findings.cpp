@@ -195,7 +195,8 @@ void report_best(const RdmaView& cluster, PortId port, const BestTransfer& best,
   if (!is_uplink && is_software_port(cluster, port)) observed += " (Soft-RoCE)";
   const DeviceId host = cluster.inventory[best.transfer->from].device;
   const auto most = cluster.profile_of(host).load.max_latency_us;
-  if (latency && most && best.group->spec.bytes <= 64 && latency->p99 > Micros(*most))
+  if (latency && most && best.group->spec.bytes <= 64 &&
+      latency->p99 > std::chrono::duration<double, std::micro>(*most))
     return findings.on(port).fail(fmt::format("p99 of at most {} us", *most), observed);
   if (best.group->shortfall.empty()) return findings.on(port).pass(observed);
   if (is_uplink && !is_narrower(cluster.inventory, port, *best.transfer)) return;

@@ -9,7 +9,7 @@ void judge_module(const Host& host, const std::string& port, const OpticalModule
   const double weakest = rx_power.empty() ? 0 : *std::ranges::min_element(rx_power);
   const std::string received = rx_power.empty() ? "" : fmt::format("Rx power {} dBm", decimal(weakest, 2));
   const double floor = module.low_alarm_dbm.value_or(-30);  // dBm; at or below -30, a lane has no signal
-  const double least = floor + static_cast<double>(limits.optics_margin_db.value_or(0));
+  const double least = floor + limits.optics_margin_db.value_or(Decibels{}).value;
   // Alarm flags latch, and a breakout cable's unused lanes have no power. Both only warn if the link is up.
   const bool link_is_up = !host.is_pasted();
   if (!module.alarms.empty() || (!rx_power.empty() && weakest < floor)) {

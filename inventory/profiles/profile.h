@@ -63,7 +63,7 @@ struct Profile {
     std::optional<bool> ecc, mig, persistence, direct;
     std::optional<Celsius> max_temperature, max_memory_temperature;
     std::vector<std::uint64_t> fatal_xids, harmless_xids;
-    Count min_gemm_tflops;
+    std::optional<double> min_gemm_tflops;
     std::optional<Speed> min_memory_bandwidth, min_host_copy, min_peer_copy;
   } gpu{};
   struct {
@@ -72,7 +72,8 @@ struct Profile {
     std::optional<bool> multi_node;
   } nvlink{};
   struct {
-    Count count, rdma_mtu, gid_index, max_flaps, optics_margin_db;
+    Count count, rdma_mtu, gid_index, max_flaps;
+    std::optional<Decibels> optics_margin_db;
     std::optional<Speed> rate;
     std::optional<Proximity> gpu_distance;
     Patterns firmware;
@@ -98,7 +99,7 @@ struct Profile {
   struct {
     std::optional<Ratio> min_link_share, min_fleet_share, min_fairness, max_jitter;
     std::optional<Speed> min_bandwidth, min_host_bus, min_domain_bus, min_network_bus, min_storage;
-    Count max_latency_us;
+    std::optional<double> max_latency_us;
     Patterns folders;
   } load{};
 

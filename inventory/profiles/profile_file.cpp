@@ -54,7 +54,7 @@ bool is_byte_rate(std::string_view key) {
 
 // Bytes that are mistaken for bits make a floor eight times too low, so the unit must be clear.
 Result<Speed> read_byte_rate(std::string_view text) {
-  const std::string_view unit = trim(text.substr(std::min(text.find_first_not_of("0123456789."), text.size())));
+  const std::string_view unit = trim(unit_of(text));
   const std::string_view number = text.substr(0, text.size() - unit.size());
   if (!unit.empty() && equals_any(unit.substr(1), {"B", "B/s", "B/S", "B/sec", "Bps", "BPS"}))
     return read_value<Speed>(fmt::format("{}{}B/s", number, unit.front()));

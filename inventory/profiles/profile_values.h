@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/formats/numbers.h"
 #include "core/text.h"
 #include "inventory/profiles/profile.h"
 
@@ -33,8 +34,19 @@ inline Result<bool> read_value(std::string_view text) {
 
 template <>
 inline Result<std::uint64_t> read_value(std::string_view text) {
-  if (const auto number = parse_number<std::uint64_t>(text)) return *number;
+  if (const auto number = parse_whole_number(text)) return *number;
   return Error{fmt::format("'{}' is not a whole number", text)};
+}
+
+template <>
+inline Result<double> read_value(std::string_view text) {
+  if (const auto number = parse_number<double>(text); number && *number >= 0 && *number < 1e15) return *number;
+  return Error{fmt::format("'{}' is not a number such as 2 or 1.5", text)};
+}
+
+template <>
+inline Result<Decibels> read_value(std::string_view text) {
+  return parse_decibels(text);
 }
 
 template <>
@@ -47,11 +59,12 @@ template <>
 inline Result<Speed> read_value(std::string_view text) {
   // nvidia-smi's NVLink speeds, nccl-tests and storage use bytes per second.
   const auto number = trim(text.substr(0, text.size() - 4));
-  const auto megabytes = text.ends_with("MB/s") ? parse_number<std::uint32_t>(number) : std::nullopt;
-  if (megabytes > 0U) return Speed{8 * std::uint64_t{*megabytes}};
-  auto gigabytes = text.ends_with("GB/s") || text.ends_with("TB/s") ? parse_number<double>(number) : std::nullopt;
+  auto gigabytes = text.ends_with("MB/s") || text.ends_with("GB/s") || text.ends_with("TB/s")
+                       ? parse_number<double>(number)
+                       : std::nullopt;
+  if (gigabytes && text.ends_with("MB/s")) *gigabytes /= 1000;
   if (gigabytes && text.ends_with("TB/s")) *gigabytes *= 1000;
-  return gigabytes && *gigabytes > 0 && *gigabytes < 1e6 ? from_gigabytes(*gigabytes) : parse_speed(text);
+  return gigabytes && *gigabytes >= 1e-4 && *gigabytes < 1e6 ? from_gigabytes(*gigabytes) : parse_speed(text);
 }
 
 template <>
@@ -83,6 +96,8 @@ inline Result<PcieLink> read_value(std::string_view text) {
 
 inline std::string value_text(bool on) { return on ? "on" : "off"; }
 inline std::string value_text(std::uint64_t number) { return fmt::to_string(number); }
+inline std::string value_text(double number) { return fmt::to_string(number); }
+inline std::string value_text(Decibels margin) { return value_text(margin.value); }
 inline std::string value_text(Bytes size) {
   return size.count % (1U << 30U) == 0 ? fmt::format("{} GiB", size.count >> 30U) : fmt::format("{} B", size.count);
 }

@@ -108,6 +108,18 @@ TEST(RecordedProbes, EachMistakeHasItsLine) {
               HasSubstr("no row"));
 }
 
+TEST(RecordedProbes, NumbersAreReadAsSpreadsheetsWriteThem) {
+  const Inventory plan = clos();
+  const auto error_for = [&](const std::string& numbers) {
+    std::vector<Finding> findings;
+    return error_of(assess_recorded_probes(plan, must(Scope::of(plan, {})), "p.csv",
+                                           kProbeHeader + "h1,rail0,h2,rail0," + numbers + ",\n", findings));
+  };
+  EXPECT_THAT(error_for("49731.0,\"4,096\",2.00E+02,\"1,500\",1.12e1"),
+              testing::EndsWith("lost (1500) is more than sent (200)"));
+  EXPECT_THAT(error_for("1,64,1.000,0,"), HasSubstr("sent: '1.000' may have decimals or a thousands separator"));
+}
+
 TEST(RecordedProbes, AFileCutIntoPartsKeepsEveryRowAndItsLine) {
   std::string csv = "n\n";
   for (int i = 2; i < 1000; ++i) csv += fmt::format("{}\n", i);

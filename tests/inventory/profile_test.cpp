@@ -42,6 +42,20 @@ TEST(Profile, WhatIsWrittenReadsBackTheSame) {
   EXPECT_EQ(write_profiles(must(parse_profiles("profiles.yaml", write_profiles(all)))), write_profiles(all));
 }
 
+TEST(Profile, NumbersMayHaveDecimalsAndExponents) {
+  const Profile profile =
+      must(load("p.yaml", {{"site/p.yaml",
+                            "nic: {optics_margin_db: 1.5}\nload: {max_latency_us: 2.5, min_storage: 1.5e3 MB/s}\n"
+                            "gpu: {min_gemm_tflops: 6.125e2, power_limit_watts: 700.0, max_corrected_ecc: 1e4}"}}));
+  EXPECT_EQ(profile.nic.optics_margin_db, Decibels{1.5});
+  EXPECT_EQ(profile.load.min_storage, Speed{12'000});
+  EXPECT_THAT(write_profile(profile),
+              AllOf(HasSubstr("optics_margin_db: 1.5\n"), HasSubstr("max_latency_us: 2.5\n"),
+                    HasSubstr("min_gemm_tflops: 612.5\n"), HasSubstr("power_limit_watts: 700\n"),
+                    HasSubstr("max_corrected_ecc: 10000\n")));
+  EXPECT_THAT(error_of(load("p.yaml", {{"site/p.yaml", "gpu: {count: 7.5}"}})), HasSubstr("not a whole number"));
+}
+
 TEST(Profile, NamesEachMistake) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"gpu:\n  cuont: 8", "site/p.yaml:3: gpu has no key 'cuont'; did you mean 'count'?"},
