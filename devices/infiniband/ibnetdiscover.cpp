@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "devices/infiniband/subnet_dump.h"
 #include "devices/parsing/value_text.h"
 
 namespace starctl {
@@ -59,13 +60,7 @@ class SubnetReader {
     int lanes = 0;
     std::string generation;
     RE2::PartialMatch(rate, rate_pattern, &lanes, &generation);
-    near.port(near_number).peer = {far.guid, far_number};
-    far.port(far_number).peer = {near.guid, near_number};
-    for (LinkPort* link : {&near.port(near_number).link, &far.port(far_number).link}) {
-      link->state = LinkState::up;
-      if (lanes > 0) link->lanes = lanes;
-      if (lanes > 0) link->speed = infiniband_speed(generation, lanes);
-    }
+    connect_ports(near, near_number, far, far_number, lanes, generation);
   }
 
   void add_link(std::string_view line) {
