@@ -9,6 +9,7 @@ add_library(test_support STATIC ${support})
 starctl_batch(test_support)
 starctl_expose(test_support PUBLIC tests)
 target_link_libraries(test_support PUBLIC starctl_cli starlab_server locate_scenarios GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PRIVATE PkgConfig::libzip)
 target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
 
 file(GLOB_RECURSE unit CONFIGURE_DEPENDS *.cpp)
