@@ -17,6 +17,7 @@ namespace {
 struct DiffFlags {
   RunFlags run;
   std::vector<std::string> observed;
+  std::string encoding;
   std::string work_order;
   bool no_save = false;
 };
@@ -30,7 +31,8 @@ Result<RunResult> offline_result(const DiffFlags& flags) {
   if (plan->cables().empty()) return Error{"the inventory has no cables"};
   const auto usable = check_usable(*plan);
   const auto node_names = usable ? load_node_names(run.node_name_map, run.inventory) : usable.error();
-  return node_names ? diff_against_files(*plan, run.selection, flags.observed, *node_names) : node_names.error();
+  return node_names ? diff_against_files(*plan, run.selection, flags.observed, *node_names, flags.encoding)
+                    : node_names.error();
 }
 
 // Adds switches that were identified by their neighbours to the node-name map. Later diffs then know them by GUID.
@@ -70,9 +72,9 @@ void add_diff(CommandLine& parent) {
                                        "starctl inventory diff -i cluster.yaml --work-order fix.csv");
   const auto flags = std::make_shared<DiffFlags>();
   flags->run.add_run_to(command);
-  command.option(
-      "--observed", "[DEVICE=]FILE", flags->observed,
-      "Compare with a file instead of the devices: ibnetdiscover, a sheet, an inventory, or a device's LLDP");
+  command.option("--observed", "[DEVICE=]FILE", flags->observed,
+                 "Compare with a file instead of the devices: what import reads, an inventory, or a device's LLDP");
+  command.option("--encoding", "NAME", flags->encoding, "The encoding of an observed sheet, such as gbk");
   command.option("--work-order", "FILE", flags->work_order, "Also write the work order as CSV");
   command.flag("--no-save", flags->no_save,
                "Do not add switches that were identified by their neighbours to the node-name map");

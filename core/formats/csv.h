@@ -13,6 +13,7 @@ struct TableRow {
   int line = 0;
   std::vector<std::string> cells{};
   bool unclosed_quote = false;
+  std::vector<std::size_t> struck_out{};  // the indices of the cells that a workbook shows struck through
 };
 
 // Splits decoded text into rows of trimmed cells. Lines that start with "# " are skipped.

@@ -1,5 +1,6 @@
 #include "core/formats/decode_text.h"
 
+#include <unicode/normalizer2.h>
 #include <unicode/ucsdet.h>
 #include <unicode/unistr.h>
 
@@ -85,6 +86,25 @@ Result<std::string> decode_text(std::string_view bytes, const TextLimits& limits
   const auto text = decode_text_view(bytes, storage, limits);
   if (!text) return text.error();
   return std::string(*text);
+}
+
+Result<std::string> convert_to_utf8(std::string_view bytes, const std::string& encoding) {
+  if (const auto within = check_text_limits(bytes); !within) return within.error();
+  const icu::UnicodeString units(bytes.data(), static_cast<int>(bytes.size()), encoding.c_str());
+  if (units.isBogus() != 0) return Error{fmt::format("there is no encoding '{}'", encoding)};
+  std::string text;
+  return std::move(units.toUTF8String(text));
+}
+
+std::string with_plain_letters(std::string_view text) {
+  if (is_ascii(text)) return std::string(text);
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* nfkc = icu::Normalizer2::getNFKCInstance(status);
+  if (nfkc == nullptr) return std::string(text);
+  std::string plain;
+  nfkc->normalize(icu::UnicodeString::fromUTF8({text.data(), static_cast<int>(text.size())}), status)
+      .toUTF8String(plain);
+  return plain;
 }
 
 }  // namespace starctl

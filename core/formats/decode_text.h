@@ -40,4 +40,10 @@ Result<std::string> decode_text(std::string_view bytes, const TextLimits& limits
 // The same for large files. The result points into `bytes` if nothing had to change, and otherwise into `storage`.
 Result<std::string_view> decode_text_view(std::string_view bytes, std::string& storage, const TextLimits& limits);
 
+// Converts from an encoding such as "gbk" to UTF-8. Bytes that are not valid in it become U+FFFD.
+Result<std::string> convert_to_utf8(std::string_view bytes, const std::string& encoding);
+
+// Turns full-width letters, digits and signs, as Chinese keyboards type them, into the usual ones (Unicode's NFKC).
+std::string with_plain_letters(std::string_view text);
+
 }  // namespace starctl

@@ -3,6 +3,7 @@
 #include <array>
 #include <tuple>
 
+#include "core/host_set.h"
 #include "core/text.h"
 #include "inventory/cabling/survey_view.h"
 #include "inventory/spelling.h"
@@ -195,6 +196,17 @@ class Comparison {
     return strays;
   }
 
+  std::string port_names_seen_on(DeviceId device) const {
+    std::vector<std::string> names;
+    for (const SeenNodeId node : observed_.placement.nodes_of[index_of(device)]) {
+      for (const SeenPortId port : survey_[node].ports) {
+        if (survey_[port].peer && !survey_[port].name.empty()) names.push_back(survey_[port].name);
+      }
+    }
+    std::ranges::sort(names, natural_less);
+    return names.empty() ? "other ports" : fold_host_set(names);
+  }
+
   Error why_unverified(PortId port) const {
     const PlaneId plane = plan_[cable_of(port)].plane;
     if (survey_.unread_planes.contains(plane)) return survey_.unread_planes.at(plane);
@@ -206,7 +218,8 @@ class Comparison {
         return {"its neighbour reports no name", "Give starctl a login to that host, or name it in the node-name map."};
       if (survey_[*far].name.empty())
         return {"its neighbour reports no port name", "Give starctl a login to that host."};
-      return {"its neighbour's port names differ from the plan's", "Map the sheet's names under `ports:`."};
+      return {fmt::format("its neighbour's port names differ from the plan's: it has {}", port_names_seen_on(other)),
+              "Map the sheet's names to these under `ports:`."};
     }
     if (own && survey_[*own].is_disputed)
       return {"its neighbour names another port as its own neighbour",
@@ -218,7 +231,9 @@ class Comparison {
           "Turn LLDP on at either end, or give starctl root on the host and a --listen of 35s, so that it can receive "
           "the switch's LLDP frames."};
     if (survey_.unread.contains(plan_[port].device)) return survey_.unread.at(plan_[port].device);
-    if (!observed_.is_seen(plan_[port].device)) return {"neither end was read", "Give one end a login."};
+    const bool is_read =
+        owner.has_login() || owner.os == Os::infiniband || survey_.exhaustive.contains(plan_[plane].transport);
+    if (!observed_.is_seen(plan_[port].device) || !is_read) return {"neither end was read", "Give one end a login."};
     return {fmt::format("there is no port '{}'", owner.local_name(plan_[port].name)),
             "Correct the port's name in the sheet, or map it under `ports:`."};
   }

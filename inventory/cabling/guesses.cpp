@@ -2,46 +2,23 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_map>
 
+#include "core/disjoint_sets.h"
+#include "core/host_set.h"
 #include "core/text.h"
+#include "inventory/cabling/name_clues.h"
 #include "inventory/spelling.h"
 
 namespace starctl {
 namespace {
 
-enum class PortStyle : std::uint8_t {
-  unknown,
-  host,
-  infiniband_host,
-  numbered,     // 17
-  director,     // L01/U1/P5, on a modular InfiniBand switch
-  switch_lane,  // Ethernet8
-  swp,
-  cage_and_lane,  // Ethernet3/1
-  other_switch
-};
-
-PortStyle style_of(std::string_view port) {
-  const std::string key = port_key(port);
-  const std::string letters = key.substr(0, key.find_first_of("0123456789"));
-  const auto starts_with_any = [&](std::initializer_list<std::string_view> starts) {
-    return std::ranges::any_of(starts, [&](auto start) { return letters.starts_with(start); });
-  };
-  if (matches_wildcard(key, "l*/u*/*")) return PortStyle::director;
-  if (letters.empty()) return PortStyle::numbered;
-  if (letters == "swp") return PortStyle::swp;
-  if (letters == "etp" || letters == "et")
-    return contains(key, "/") ? PortStyle::cage_and_lane : PortStyle::switch_lane;
-  if (starts_with_any({"mlx", "ib", "hca", "qib", "hfi"})) return PortStyle::infiniband_host;
-  if (starts_with_any({"rail", "en", "nic", "bond", "rdma", "gpu", "slot", "roce"})) return PortStyle::host;
-  return contains(key, "/") ? PortStyle::other_switch : PortStyle::unknown;
-}
-
 struct DeviceClues {
   std::map<PortStyle, std::size_t> styles{};
   std::vector<std::size_t> neighbours{};
   bool has_port_zero = false;  // a port's name ends like Ethernet0
+  int highest_number = 0;      // of its numbered ports
 
   std::size_t count(std::initializer_list<PortStyle> wanted) const {
     std::size_t total = 0;
@@ -52,14 +29,18 @@ struct DeviceClues {
 
 std::vector<DeviceClues> clues_in(const Listing& listing) {
   std::vector<DeviceClues> clues(listing.devices.size());
-  std::unordered_map<std::string_view, PortStyle> styles;
+  std::unordered_map<std::string_view, std::pair<PortStyle, int>> styles;  // with the port's number
   for (const ListedCable& cable : listing.cables) {
     for (std::size_t side = 0; side < 2; ++side) {
       const Port& end = cable.ends.at(side);
-      const auto [style, is_new] = styles.try_emplace(end.name);
-      if (is_new) style->second = style_of(end.name);
+      const auto [known, is_new] = styles.try_emplace(end.name);
+      if (is_new) {
+        const std::string key = port_key(end.name);
+        known->second = {style_of(end.name), parse_number<int>(split(key, '/').front()).value_or(0)};
+      }
       DeviceClues& own = clues[index_of(end.device)];
-      ++own.styles[style->second];
+      ++own.styles[known->second.first];
+      own.highest_number = std::max(own.highest_number, known->second.second);
       own.neighbours.push_back(index_of(cable.ends.at(1 - side).device));
       own.has_port_zero = own.has_port_zero || end.name.ends_with("t0");
     }
@@ -67,15 +48,146 @@ std::vector<DeviceClues> clues_in(const Listing& listing) {
   return clues;
 }
 
-bool looks_like_switch(const ListedDevice& device, const DeviceClues& clues) {
+// Returns nothing for a device with a few numbered ports and a name that says nothing.
+std::optional<bool> looks_like_switch(const ListedDevice& device, const DeviceClues& clues) {
   using enum PortStyle;
-  constexpr std::size_t kMostPortsOfAHost = 18;
+  constexpr int kMostPortsOfAHost = 18;
+  const bool is_listed_as_host = device.ports_listed_as_host >= clues.neighbours.size();
   const std::size_t of_host = clues.count({host, infiniband_host});
-  const std::size_t of_switch = clues.count({director, switch_lane, swp, cage_and_lane, other_switch});
-  if (of_host != of_switch) return of_switch > of_host;
-  if (const auto role = role_in(device.name)) return role != Role::host;
-  const std::string name = lowercase(device.name);
-  return contains(name, "sw") || clues.neighbours.size() > kMostPortsOfAHost || clues.count({numbered}) > 0;
+  // A slot and a port may look like another vendor's switch port.
+  const std::size_t of_switch = clues.count({infiniband_switch, switch_lane, swp, cage_and_lane}) +
+                                (is_listed_as_host ? 0 : clues.count({other_switch}));
+  if (of_switch > of_host) return true;
+  if (of_host > of_switch)
+    return clues.count({infiniband_host}) == 0 && NameWords(device.name).has({"leaf", "spine"}) &&
+           !names_a_host(device.name) && !NameWords(device.name).has({"gpu"});
+  if (names_a_switch(device.name)) return true;
+  if (names_a_host(device.name)) return false;
+  if (device.is_listed_as_switch || std::ssize(clues.neighbours) > kMostPortsOfAHost ||
+      clues.highest_number > kMostPortsOfAHost)
+    return true;
+  if (is_listed_as_host) return false;
+  if (contains(lowercase(device.name), "sw")) return true;
+  return clues.count({numbered}) > 0 ? std::nullopt : std::optional(false);
+}
+
+// Decides the devices that looks_like_switch could not, from their neighbours.
+void guess_from_neighbours(Listing& listing, const std::vector<DeviceClues>& clues) {
+  auto& devices = listing.devices;
+  if (std::ranges::all_of(devices, [](const ListedDevice& each) { return each.is_switch.has_value(); })) return;
+  const auto is_host = [&](std::size_t device) { return devices[device].is_switch == false; };
+  std::vector<bool> is_named_switch(devices.size());
+  std::size_t leaves = 0;
+  bool spines_are_named = false;
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    if (is_host(i)) continue;
+    if (std::ranges::any_of(clues[i].neighbours, is_host)) {
+      devices[i].is_switch = true;
+      ++leaves;
+    }
+    is_named_switch[i] = names_a_switch(devices[i].name);
+    spines_are_named = spines_are_named || role_in(devices[i].name) > Role::leaf;
+  }
+  std::vector<std::string> taken_for_hosts;
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    if (devices[i].is_switch) continue;
+    const std::set<std::size_t> near(clues[i].neighbours.begin(), clues[i].neighbours.end());
+    // If the site calls its switches leaf and spine, a device with another name is not one of them.
+    const bool is_named_unlike = std::ranges::all_of(near, [&](std::size_t other) { return is_named_switch[other]; });
+    const bool joins_all_leaves = near.size() >= std::max<std::size_t>(leaves, 3);
+    devices[i].is_switch = !(is_named_unlike && spines_are_named);
+    if (is_host(i)) taken_for_hosts.push_back(devices[i].name);
+    devices[i].is_in_doubt = !is_host(i) && (leaves == 0 || (is_named_unlike && !joins_all_leaves));
+  }
+  if (!taken_for_hosts.empty())
+    listing.notes.push_back(
+        fmt::format("taken for hosts, because the switches have other names: {}; --switches corrects it",
+                    fold_host_set(taken_for_hosts)));
+}
+
+// The evidence for the transport of one network of connected switches.
+struct TransportClues {
+  std::size_t stated_infiniband = 0;  // cables
+  std::size_t stated_ethernet = 0;
+  bool has_infiniband_names = false;
+  bool has_ethernet_names = false;
+
+  std::optional<bool> is_infiniband(bool uses_names) const {
+    if (stated_infiniband + stated_ethernet > 0) return stated_infiniband > stated_ethernet;
+    if (!uses_names || (!has_ethernet_names && !has_infiniband_names)) return std::nullopt;
+    return !has_ethernet_names;
+  }
+};
+
+// For each cable, whether its network is InfiniBand, if anything shows it.
+std::vector<std::optional<bool>> infiniband_cables(const Listing& listing, const std::vector<DeviceClues>& clues,
+                                                   bool uses_names) {
+  using enum PortStyle;
+  const auto is_switch = [&](const Port& end) { return listing.devices[index_of(end.device)].is_switch == true; };
+  const auto is_open = [&](const ListedCable& cable) { return !listing.transport_of.contains(cable.plane); };
+  DisjointSets networks(listing.devices.size());
+  for (const ListedCable& cable : listing.cables) {
+    if (is_switch(cable.ends[0]) && is_switch(cable.ends[1]) && is_open(cable))
+      networks.join(index_of(cable.ends[0].device), index_of(cable.ends[1].device));
+  }
+  const auto network_of = [&](const ListedCable& cable) {
+    return networks.find(index_of(cable.ends.at(is_switch(cable.ends[0]) ? 0 : 1).device));
+  };
+  std::vector<TransportClues> evidence(listing.devices.size());
+  for (std::size_t i = 0; i < clues.size(); ++i) {
+    if (clues[i].count({switch_lane, swp, cage_and_lane, other_switch}) > 0)
+      evidence[networks.find(i)].has_ethernet_names = true;
+  }
+  for (const ListedCable& cable : listing.cables) {
+    if (!is_open(cable)) continue;
+    TransportClues& own = evidence[network_of(cable)];
+    if (cable.transport) ++(cable.transport == Transport::infiniband ? own.stated_infiniband : own.stated_ethernet);
+    if (own.has_ethernet_names || own.has_infiniband_names) continue;
+    own.has_infiniband_names = std::ranges::any_of(cable.ends, [&](const Port& end) {
+      return clues[index_of(end.device)].count({infiniband_host, infiniband_switch}) > 0 &&
+             (style_of(end.name) == infiniband_host || style_of(end.name) == infiniband_switch);
+    });
+  }
+  std::vector<std::optional<bool>> found;
+  found.reserve(listing.cables.size());
+  for (const ListedCable& cable : listing.cables)
+    found.push_back(evidence[network_of(cable)].is_infiniband(uses_names));
+  return found;
+}
+
+// In a plane with both transports, the one with more cables keeps the plane's name.
+void guess_transports(Listing& listing, const ImportOptions& options, const std::vector<DeviceClues>& clues) {
+  const auto given = options.transport ? options.transport : listing.transport;
+  const auto is_infiniband = infiniband_cables(listing, clues, !given);
+  const auto plane_of = [&](const ListedCable& cable) -> const std::string& {
+    return cable.plane.empty() ? options.plane : cable.plane;
+  };
+  struct Counts {
+    std::size_t infiniband = 0;
+    std::size_t ethernet = 0;
+  };
+  std::map<std::string, Counts> planes;
+  for (std::size_t i = 0; i < listing.cables.size(); ++i) {
+    Counts& counts = planes[plane_of(listing.cables[i])];
+    if (is_infiniband[i]) ++(is_infiniband[i] == true ? counts.infiniband : counts.ethernet);
+  }
+  for (const auto& [name, counts] : planes) {
+    const bool is_mixed = counts.infiniband > 0 && counts.ethernet > 0;
+    const bool is_mainly_infiniband = is_mixed && given ? given == Transport::infiniband
+                                                        : counts.infiniband > 0 && counts.infiniband >= counts.ethernet;
+    const Transport main = given.value_or(is_mainly_infiniband ? Transport::infiniband : Transport::roce);
+    if (!listing.transport_of.try_emplace(name, main).second || !is_mixed) continue;
+    const Transport other = is_mainly_infiniband ? Transport::ethernet : Transport::infiniband;
+    const std::string other_name = fmt::format("{}-{}", name, name_of(other));
+    listing.transport_of[other_name] = other;
+    for (std::size_t i = 0; i < listing.cables.size(); ++i) {
+      if (is_infiniband[i] == !is_mainly_infiniband && plane_of(listing.cables[i]) == name)
+        listing.cables[i].plane = other_name;
+    }
+    listing.notes.push_back(
+        fmt::format("there are both InfiniBand and Ethernet switches, so {} of plane {} form plane {}",
+                    counted(is_mainly_infiniband ? counts.ethernet : counts.infiniband, "cable"), name, other_name));
+  }
 }
 
 // The first vendor's OS in the catalogue that names its ports in this style.
@@ -86,9 +198,9 @@ Os os_with_style(PortStyle style) {
   return Os::none;
 }
 
-Os os_from(const DeviceClues& clues, Transport transport, bool any_port_zero) {
+Os os_from(const DeviceClues& clues, bool is_infiniband, bool any_port_zero) {
   using enum PortStyle;
-  if (transport == Transport::infiniband) return Os::infiniband;
+  if (is_infiniband) return Os::infiniband;
   if (clues.count({swp}) > 0) return os_with_style(swp);
   if (clues.count({cage_and_lane}) > 0) return os_with_style(cage_and_lane);
   // Ethernet8 may also be cage 8, written without its lane. Only an OS that numbers the lanes has an Ethernet0.
@@ -146,54 +258,35 @@ void apply_patterns(Listing& listing, const std::vector<std::string>& patterns, 
 
 }  // namespace
 
-std::optional<Role> role_in(std::string_view words) {
-  std::string plain = " " + lowercase(words) + " ";
-  for (char& letter : plain) letter = letter >= 'a' && letter <= 'z' ? letter : ' ';
-  for (const auto& [word, role] : {std::pair("superspine", Role::core),
-                                   {"super spine", Role::core},
-                                   {"spine", Role::spine},
-                                   {"leaf", Role::leaf},
-                                   {" tor ", Role::leaf},
-                                   {" agg ", Role::spine},
-                                   {"core ", Role::core},
-                                   {"server", Role::host},
-                                   {"host", Role::host},
-                                   {"gpu", Role::host},
-                                   {"node", Role::host},
-                                   {"dgx", Role::host},
-                                   {"hgx", Role::host}}) {
-    if (contains(plain, word)) return role;
-  }
-  return std::nullopt;
-}
-
-Transport guess_transport(const Listing& listing) {
-  using enum PortStyle;
-  constexpr std::size_t kCablesToSample = 5000;
-  DeviceClues all;
-  for (std::size_t i = 0; i < listing.cables.size(); i += 1 + listing.cables.size() / kCablesToSample) {
-    for (const Port& end : listing.cables[i].ends) ++all.styles[style_of(end.name)];
-  }
-  const bool has_ethernet_names = all.count({switch_lane, swp, cage_and_lane, other_switch}) > 0;
-  return !has_ethernet_names && all.count({infiniband_host, director}) > 0 ? Transport::infiniband : Transport::roce;
-}
-
-void guess_devices(Listing& listing, const ImportOptions& options, Transport transport) {
+void guess_devices(Listing& listing, const ImportOptions& options) {
   apply_patterns(listing, options.hosts, false);
   apply_patterns(listing, options.switches, true);
   const auto clues = clues_in(listing);
+  for (std::size_t i = 0; i < clues.size(); ++i) {
+    ListedDevice& device = listing.devices[i];
+    if (!device.is_switch)
+      device.is_switch = device.role ? std::optional(device.role != Role::host) : looks_like_switch(device, clues[i]);
+  }
+  guess_from_neighbours(listing, clues);
+  guess_transports(listing, options, clues);
+  std::vector<bool> is_infiniband(clues.size());
+  for (const ListedCable& cable : listing.cables) {
+    if (listing.transport_of.at(cable.plane.empty() ? options.plane : cable.plane) != Transport::infiniband) continue;
+    for (const Port& end : cable.ends) is_infiniband[index_of(end.device)] = true;
+  }
   const bool any_port_zero = std::ranges::any_of(clues, [](const auto& each) { return each.has_port_zero; });
   for (std::size_t i = 0; i < clues.size(); ++i) {
     ListedDevice& device = listing.devices[i];
-    const bool is_switch =
-        device.is_switch.value_or(device.role ? device.role != Role::host : looks_like_switch(device, clues[i]));
-    if (!is_switch) {
+    if (device.is_switch == false) {
       device.role = Role::host;
       if (device.os != Os::none) device.os = Os::linux;
       continue;
     }
     if (!device.role && role_in(device.name) != Role::host) device.role = role_in(device.name);
-    device.os = options.os.value_or(device.os.value_or(os_from(clues[i], transport, any_port_zero)));
+    // --os cannot mean the InfiniBand switches of a plan that also has Ethernet.
+    const bool takes_given_os = !is_infiniband[i] || listing.transport_of.size() == 1 || options.os == Os::none;
+    if (options.os && takes_given_os) device.os = options.os;
+    if (!device.os) device.os = os_from(clues[i], is_infiniband[i], any_port_zero);
   }
   assign_tiers(listing, clues);
 }

@@ -45,6 +45,11 @@ void merge_into(ListedDevice& into, const ListedDevice& other) {
   if (!into.os) into.os = other.os;
   if (into.rack.empty()) into.rack = other.rack;
   if (into.guid.empty()) into.guid = other.guid;
+  if (!into.aside) into.aside = other.aside;
+  into.port_map.insert(other.port_map.begin(), other.port_map.end());
+  into.is_panel = into.is_panel || other.is_panel;
+  into.ports_listed_as_host += other.ports_listed_as_host;
+  into.is_listed_as_switch = into.is_listed_as_switch || other.is_listed_as_switch;
 }
 
 // Merges leaf1 with LEAF1.example.com. Long names go first, so a short name is compared with all its longer forms.
@@ -78,10 +83,6 @@ void merge_spellings(Listing& listing) {
     for (Port& end : cable.ends) end.device = merged_id[index_of(end.device)];
   }
   listing.devices = std::move(merged);
-}
-
-std::string end_text(Listing& listing, const Port& end) {
-  return fmt::format("{}:{}", listing[end.device].name, end.name);
 }
 
 void merge_into(Listing& listing, ListedCable& into, const ListedCable& again, bool reversed) {
@@ -120,6 +121,24 @@ std::vector<std::size_t> first_uses(const Listing& listing) {
   return first;
 }
 
+// `use` and `first_use` are indices of cable ends. If the reading of either row may be the cause, the import fails.
+void report_reused_port(Listing& listing, std::size_t use, std::size_t first_use) {
+  ListedCable& cable = listing.cables[use / 2];
+  const ListedCable& earlier = listing.cables[first_use / 2];
+  cable.ends.at(use % 2).name = earlier.ends.at(first_use % 2).name;
+  const std::string clash = fmt::format("{} already has another cable at {}", listing.end_text(cable.ends.at(use % 2)),
+                                        listing.place(earlier.source, earlier.line));
+  const std::string& source = listing.sources[cable.source];
+  if (cable.is_splitter_leg && earlier.is_splitter_leg) {
+    listing.mistakes.add(source, cable.line,
+                         clash + "; each leg of a splitter needs its own port name, such as swp1s0 and swp1s1");
+  } else if (cable.is_filled_down.at(use % 2) || earlier.is_filled_down.at(first_use % 2)) {
+    listing.mistakes.add(source, cable.line, clash + ", if a blank cell means the device above it; write the name out");
+  } else {
+    listing.notes.push_back(fmt::format("{}: {}; both are kept", listing.place(cable.source, cable.line), clash));
+  }
+}
+
 void merge_repeats(Listing& listing) {
   const auto first = first_uses(listing);
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> clashes;  // cables that share a port with an earlier one
@@ -131,19 +150,14 @@ void merge_repeats(Listing& listing) {
     ListedCable& cable = listing.cables[i];
     if (a == b)
       listing.mistakes.add(listing.sources[cable.source], cable.line,
-                           "both ends are " + end_text(listing, cable.ends[0]));
+                           "both ends are " + listing.end_text(cable.ends[0]));
     const std::size_t same = a / 2 == b / 2 ? a / 2 : clashes.try_emplace(std::minmax(a, b), i).first->second;
     is_repeat[i] = same != i;
     if (is_repeat[i]) merge_into(listing, listing.cables[same], cable, first[2 * same] != a);
-    for (std::size_t end = 0; end < 2 && !is_repeat[i]; ++end) {
-      const std::size_t use = first[2 * i + end];
-      const ListedCable& earlier = listing.cables[use / 2];
-      if (use / 2 == i) continue;
-      listing.reuses_ports = true;
-      cable.ends.at(end).name = earlier.ends.at(use % 2).name;
-      listing.notes.push_back(
-          fmt::format("{}: {} already has another cable at {}; both are kept", listing.place(cable.source, cable.line),
-                      end_text(listing, cable.ends.at(end)), listing.place(earlier.source, earlier.line)));
+    if (is_repeat[i]) continue;
+    ++listing.reused_ports;
+    for (const std::size_t use : {2 * i, 2 * i + 1}) {
+      if (first[use] / 2 != i) report_reused_port(listing, use, first[use]);
     }
   }
   std::size_t place = 0;
@@ -155,9 +169,11 @@ void merge_repeats(Listing& listing) {
 }
 
 // A plane gets the most common speed of its cables, unless some cable has no speed.
-void add_planes_and_cables(Listing& listing, const ImportOptions& options, Transport default_transport,
-                           const std::vector<DeviceId>& ids, Inventory& inventory) {
+void add_planes_and_cables(Listing& listing, const ImportOptions& options, const std::vector<DeviceId>& ids,
+                           Inventory& inventory) {
   std::vector<std::string> names;
+  if (std::ranges::any_of(listing.cables, [](const auto& cable) { return cable.plane.empty(); }))
+    names = {options.plane};
   std::vector<std::map<std::optional<Speed>, std::size_t>> speeds;
   const auto plane_of = [&](const ListedCable& cable) {
     const std::string& name = cable.plane.empty() ? options.plane : cable.plane;
@@ -173,11 +189,10 @@ void add_planes_and_cables(Listing& listing, const ImportOptions& options, Trans
   for (std::size_t i = 0; i < names.size(); ++i) {
     const auto most =
         std::ranges::max_element(speeds[i], [](const auto& a, const auto& b) { return a.second < b.second; });
-    inventory.add_plane(
-        {.name = names[i],
-         .transport = listing.transport_of.contains(names[i]) ? listing.transport_of.at(names[i]) : default_transport,
-         .speed = speeds[i].contains(std::nullopt) ? std::nullopt : most->first,
-         .sheet = kCablesFile});
+    inventory.add_plane({.name = names[i],
+                         .transport = listing.transport_of.at(names[i]),
+                         .speed = speeds[i].contains(std::nullopt) ? std::nullopt : most->first,
+                         .sheet = kCablesFile});
   }
   inventory.reserve_cables(listing.cables.size());
   for (ListedCable& cable : listing.cables) {
@@ -212,22 +227,30 @@ ListedCable& Listing::add(Port a, Port b, int line) {
       ListedCable{.ends = {std::move(a), std::move(b)}, .source = sources.size() - 1, .line = line});
 }
 
-Result<Inventory> inventory_from(Listing& listing, const ImportOptions& options) {
+bool matches_any_pattern(const ListedDevice& device, const std::vector<std::string>& patterns) {
+  return std::ranges::any_of(
+      patterns, [&](const auto& pattern) { return matches_wildcard(lowercase(device.name), lowercase(pattern)); });
+}
+
+Outcome merge_device_names(Listing& listing, const ImportOptions& options) {
   if (!listing.mistakes.empty()) return listing.mistakes.to_error();
-  if (listing.cables.empty()) {
-    listing.notes.push_back(join(listing.sources, ", ") + ": there is no cable between two network ports");
-    return Error{join(listing.notes, "\n")};
-  }
   // Refuse early: merging spellings needs much memory, and cannot reduce this many names to the limit.
   if (listing.devices.size() > 4 * kMaxSetSize)
     return Error{fmt::format("{}: there are more than {}", listing.sources.back(), counted(kMaxSetSize, "device"))};
   rename_devices(listing, options);
   merge_spellings(listing);
+  return listing.mistakes.empty() ? Outcome(Done{}) : listing.mistakes.to_error();
+}
+
+Result<Inventory> build_inventory(Listing& listing, const ImportOptions& options) {
+  if (!listing.mistakes.empty()) return listing.mistakes.to_error();
+  if (listing.cables.empty()) {
+    listing.notes.push_back(join(listing.sources, ", ") + ": there is no cable between two network ports");
+    return Error{join(listing.notes, "\n")};
+  }
   merge_repeats(listing);
   if (listing.devices.size() > kMaxSetSize) listing.refuse(0, "there are more than " + counted(kMaxSetSize, "device"));
-  const Transport transport =
-      options.transport.value_or(listing.transport ? *listing.transport : guess_transport(listing));
-  guess_devices(listing, options, transport);
+  guess_devices(listing, options);
   if (!listing.mistakes.empty()) return listing.mistakes.to_error();
 
   std::vector<std::size_t> order(listing.devices.size());
@@ -246,11 +269,17 @@ Result<Inventory> inventory_from(Listing& listing, const ImportOptions& options)
                                           .role = device.role.value_or(Role::host),
                                           .os = device.os.value_or(Os::linux),
                                           .guid = device.guid,
-                                          .rack = device.rack});
+                                          .rack = device.rack,
+                                          .port_map = device.port_map});
     ids[place] = id.value_or(DeviceId{});
   }
-  add_planes_and_cables(listing, options, transport, ids, inventory);
+  add_planes_and_cables(listing, options, ids, inventory);
   return inventory;
+}
+
+Result<Inventory> inventory_from(Listing& listing, const ImportOptions& options) {
+  const auto merged = merge_device_names(listing, options);
+  return merged ? build_inventory(listing, options) : merged.error();
 }
 
 }  // namespace starctl

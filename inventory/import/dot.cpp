@@ -9,7 +9,7 @@
 #include <set>
 
 #include "core/text.h"
-#include "inventory/cabling/guesses.h"
+#include "inventory/cabling/name_clues.h"
 
 namespace starctl {
 namespace {
@@ -35,6 +35,12 @@ DeviceId device_of_node(Agnode_t* node, Listing& listing) {
   const DeviceId id = listing.device(agnameof(node));
   const std::string function = attribute_of(node, "function") + attribute_of(node, "role");
   listing[id].role = role_in(function);
+  // Cumulus's topology converter gives a switch its unused ports by cabling them to a fake node.
+  if (function == "fake") listing[id].aside = Aside::no_device;
+  if (const auto os = os_in(attribute_of(node, "os"))) {
+    listing[id].os = os;
+    if (!listing[id].role) listing[id].is_switch = true;
+  }
   if (!function.empty() && !listing[id].role && (contains(function, "switch") || function == "exit"))
     listing[id].is_switch = true;
   return id;
@@ -47,13 +53,19 @@ void add_graph(Agraph_t* graph, Listing& listing) {
     for (Agedge_t* edge = agfstout(graph, node); edge != nullptr; edge = agnxtout(graph, edge)) {
       const std::string near = attribute_of(edge, "tailport");
       const std::string far = attribute_of(edge, "headport");
-      if (near.empty() || far.empty()) {
+      const auto has_function = [&](std::string_view function) {
+        return attribute_of(agtail(edge), "function") == function || attribute_of(aghead(edge), "function") == function;
+      };
+      const bool leads_nowhere = has_function("fake") || purpose_of_device(agnameof(aghead(edge))) == Aside::no_device;
+      if ((near.empty() || far.empty()) && !leads_nowhere) {
         listing.refuse(0, fmt::format(R"(the edge from {} to {} lacks a port, as in "leaf1":"swp1")",
                                       agnameof(agtail(edge)), agnameof(aghead(edge))));
         continue;
       }
-      listing.add({device_of_node(agtail(edge), listing), near}, {device_of_node(aghead(edge), listing), far}, 0)
-          .label = attribute_of(edge, "label");
+      const DeviceId tail = device_of_node(agtail(edge), listing);
+      ListedCable& cable = listing.add({tail, near}, {device_of_node(aghead(edge), listing), far}, 0);
+      cable.label = attribute_of(edge, "label");
+      if (has_function("oob-switch")) cable.plane = "management";
     }
   }
 }

@@ -1,43 +1,61 @@
 #include "inventory/import/sheet.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <set>
 
+#include "core/escape.h"
+#include "core/formats/decode_text.h"
 #include "core/text.h"
+#include "inventory/cabling/name_clues.h"
+#include "inventory/import/fill_down.h"
 #include "inventory/import/patch_panels.h"
+#include "inventory/import/sheet_cables.h"
 
 namespace starctl {
 namespace {
 
-// 200000 means Mb/s, while 200 and 1600 mean Gb/s. In "200G HDR", the first word is used.
-std::optional<Speed> sheet_speed(std::string_view cell) {
-  if (const auto number = parse_number<double>(cell); number && *number > 0 && *number < 1e7)
-    return Speed{static_cast<std::uint64_t>(*number < 1000 || *number == 1600 ? *number * 1000 : *number)};
-  for (const auto text : {cell, split_words(cell).front()}) {
-    if (const auto speed = parse_speed(text)) return *speed;
-  }
-  return std::nullopt;
-}
-
 // A spreadsheet turns port 1/2 into a date. It saves that as text, such as 02-Jan, or as a count of days since 1900.
 bool is_a_date(const std::string& port) {
-  if (port.size() < 5 || port.size() > 10) return false;
-  const std::string plain = lowercase(port);
-  const auto months = {"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"};
-  const auto has_month = [&](const char* month) {
-    return plain.ends_with(fmt::format("-{}", month)) || plain.starts_with(fmt::format("{}-", month));
-  };
-  const auto serial = parse_number<int>(port).value_or(0);
-  return (serial > 30'000 && serial < 60'000) || (contains(plain, "-") && std::ranges::any_of(months, has_month)) ||
-         matches_wildcard(plain, "*/*/20??") || matches_wildcard(plain, "20?\?-?\?-??");
+  constexpr std::string_view kMonth = "(?:jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])";
+  static const RE2 date(fmt::format(
+      R"re((?i)[345]\d{{4}}|\d+(?:-|\. ?){0}(?:-\d+)?|{0}[- ]\d+|\d+[/.]\d+[/.]20\d\d|20\d\d[-/]\d+[-/]\d+|\d+月\d+日)re",
+      kMonth));
+  return port.size() >= 5 && (is_digit(port[0]) || port[3] == '-' || port[3] == ' ') && RE2::FullMatch(port, date);
 }
 
 bool is_placeholder(const std::string& cell) {
-  if (cell.size() > 6) return false;
-  const std::string plain = lowercase(cell);
-  return plain.empty() || plain == "-" || plain == "\u2014" || plain == "n/a" || plain == "#n/a" || plain == "#ref!" ||
-         plain == "tbd" || plain == "?" || plain == "none" || plain == "spare" || plain == "unused";
+  // Dashes alone may also be the rule under a Markdown table's header.
+  return cell.find_first_not_of("-:") == std::string::npos ||
+         (cell.size() <= 8 && !is_digit(cell.back()) &&
+          equals_any(lowercase(cell),
+                     {"—",       "–",   "/",   "?",    "n/a",   "n.a.",   "#n/a",     "#nv",  "#ref!",
+                      "#value!", "tbd", "tbc", "none", "spare", "unused", "reserved", "frei", "offen",
+                      "reserve", "无",  "無",  "空",   "待定",  "备用",   "備用",     "预留", "預留"}));
+}
+
+bool is_out_of_service(const std::string& status) {
+  return !status.empty() && NameWords(status).has({"decommissioned", "decommissioning",
+                                                   "removed",        "deleted",
+                                                   "cancel",         "canceled",
+                                                   "cancelled",      "obsolete",
+                                                   "storniert",      "entfernt",
+                                                   "entfallen",      "entfällt",
+                                                   "gestrichen",     "abgebaut",
+                                                   "取消",           "作废",
+                                                   "作廢",           "拆除",
+                                                   "删除",           "刪除"});
+}
+
+// Chinese keyboards type full-width letters and digits, and some programs write the number 12 as 12.0.
+void tidy_name(std::string& cell) {
+  const auto has = [&](std::string_view start_of_letter) { return contains(cell, start_of_letter); };
+  if (!is_ascii(cell) && (has("\xEF\xBC") || has("\xEF\xBD") || has("\u3000")))
+    cell = std::string(trim(with_plain_letters(cell)));
+  if (cell.ends_with(".0") && std::all_of(cell.begin(), cell.end() - 2, is_digit)) cell.resize(cell.size() - 2);
 }
 
 bool has_digit(const std::string& cell) { return cell.find_first_of("0123456789") != std::string::npos; }
@@ -67,44 +85,197 @@ void note_unread_table(const SheetHeader& header, Listing& listing) {
   listing.is_partial = true;
 }
 
-class SheetRows {
+TableAccount account_of(const SheetHeader& header, const std::string& source) {
+  TableAccount table{source, header.row.line};
+  std::size_t width = header.headings.size();
+  for (const auto& [field, column] : *header.reading.columns) width = std::max(width, column + 1);
+  for (std::size_t i = 0; i < width; ++i) {
+    const auto used = std::ranges::find(*header.reading.columns, i, &SheetColumns::value_type::second);
+    ColumnAccount column{i + 1, i < header.headings.size() ? header.headings[i] : "",
+                         std::string(used == header.reading.columns->end() ? "" : name_of(used->first))};
+    if (!column.heading.empty() || !column.field.empty()) table.columns.push_back(std::move(column));
+  }
+  return table;
+}
+
+// Reads the rows under one header.
+class SheetTable {
  public:
-  SheetRows(const SheetHeader& header, const SheetOptions& options, Listing& listing)
-      : header_(header), options_(options), listing_(listing) {
-    use_columns(*header.reading.columns);
+  SheetTable(SheetHeader header, const SheetOptions& options, Listing& listing)
+      : header_(std::move(header)),
+        options_(options),
+        listing_(listing),
+        account_(account_of(header_, listing.sources.back())),
+        cables_(header_.reading, listing) {
+    for (const auto& [field, column] : *header_.reading.columns) places_.at(index_of(field)) = column;
   }
 
-  void add(const TableRow& row) {
-    row_ = &row;
-    if (row.unclosed_quote) return listing_.refuse(row.line, "a quote opens in this row and never closes");
-    if (swallows_other_rows(row))
-      return listing_.refuse(row.line,
-                             "a quote opens in this row and swallows the rows below; remove it, or double it");
-    if (std::ranges::all_of(row.cells, [](const auto& each) { return each.empty(); }) || repeats_header() ||
-        starts_another_table())
-      return;
-    std::array<Patch::End, 2> ends = {end_in(0), end_in(1)};
-    if (row.line < header_.row.line) {
-      if (!ends[0].port.empty() && !ends[1].port.empty())
-        listing_.note(row.line, "it is above the header, and was skipped");
-      return;
+  // Returns the header of the next table, if this row is one.
+  std::optional<SheetHeader> add(const TableRow& row) {
+    if (row.unclosed_quote || swallows_other_rows(row)) {
+      listing_.refuse(row.line, row.unclosed_quote
+                                    ? "a quote opens in this row and never closes"
+                                    : "a quote opens in this row and swallows the rows below; remove it, or double it");
+      return std::nullopt;
     }
-    if (ends[0].device.starts_with('#') && !is_placeholder(ends[0].device))
-      return listing_.note(row.line, "skipped, because it is commented out");
-    if (!is_complete(ends)) return;
-    if (ends[0].kind == Termination::other || ends[1].kind == Termination::other || is_out_of_service())
-      return listing_.note(row.line, "skipped, because it is not a network cable in service");
-    if (ends[0].kind != Termination::interface || ends[1].kind != Termination::interface)
-      return patches_.push_back({std::move(ends), cell(SheetField::label), row.line});
-    ListedCable& cable = listing_.add(port_from(ends[0], 0), port_from(ends[1], 1), row.line);
-    cable.speed = speed();
-    cable.plane = cell(SheetField::plane);
-    cable.label = cell(SheetField::label);
-    cable.rack = cell(SheetField::rack);
+    take_cells(row);
+    if (std::ranges::all_of(row.cells, &std::string::empty) || repeats_header(row)) return std::nullopt;
+    if (row.line < header_.row.line) {
+      if (!row_.port(0).empty() && !row_.port(1).empty())
+        listing_.note(row.line, "it is above the header, and was skipped");
+    } else if (auto next = header_in(row)) {
+      return next;
+    } else {
+      add_cable_row(row);
+    }
+    return std::nullopt;
   }
 
   void finish() {
-    add_through_panels(patches_, listing_);
+    cables_.finish();
+    for (std::size_t end = 0; end < 2; ++end) {
+      const auto line = fill_down_.lone_blank(end);
+      if (!line) continue;
+      report_incomplete(*line, std::string(name_of(of_end(SheetField::a_device, end))));
+      std::erase_if(listing_.cables, [&](const ListedCable& cable) {
+        return cable.line == line && cable.source + 1 == listing_.sources.size();
+      });
+    }
+    if (fill_down_.filled() > 0)
+      listing_.note(0, counted(fill_down_.filled(), "blank device cell takes", "blank device cells take") +
+                           " the name above, as merged cells do");
+    report_lone_cells();
+    listing_.account.tables.push_back(std::move(account_));
+  }
+
+ private:
+  void take_cells(const TableRow& row) {
+    row_.line = row.line;
+    row_.is_filled_down = {};
+    for (std::size_t i = 0; i < places_.size(); ++i) {
+      const auto place = places_.at(i);
+      std::string& cell = row_.cells.at(i);
+      cell.clear();
+      if (place && *place < row.cells.size()) cell = row.cells[*place];
+      if (i <= index_of(SheetField::b_slot)) tidy_name(cell);
+    }
+    for (std::size_t end = 0; end < 2; ++end) {
+      std::string& device = row_[of_end(SheetField::a_device, end)];
+      std::string& slot = row_[of_end(SheetField::a_slot, end)];
+      std::string& port = row_[of_end(SheetField::a_port, end)];
+      if (const auto colon = device.find(':');
+          colon != std::string::npos && !places_.at(index_of(SheetField::a_port))) {
+        port = trim(std::string_view(device).substr(colon + 1));
+        device = std::string(trim(std::string_view(device).substr(0, colon)));
+      }
+      if (is_placeholder(slot)) slot.clear();
+      // A card with one port may be named by its slot alone.
+      if (!slot.empty() && !is_digit(slot[0]) && is_placeholder(port) && !is_placeholder(row_.port(1 - end)))
+        port = slot;
+    }
+  }
+
+  bool repeats_header(const TableRow& row) const {
+    const auto same = [&](SheetField field) {
+      const std::size_t place = places_.at(index_of(field)).value_or(0);
+      return place < header_.row.cells.size() && place < row.cells.size() &&
+             row.cells[place].size() == header_.row.cells[place].size() &&
+             lowercase(row.cells[place]) == lowercase(header_.row.cells[place]);
+    };
+    return row.cells == header_.upper_row.cells ||
+           (same(SheetField::a_device) && same(SheetField::b_device) &&
+            (!places_.at(index_of(SheetField::a_port)) || row_.port(0).empty() || same(SheetField::a_port)));
+  }
+
+  // A cable's row has a digit in its port cells. A header has none, or numbers the two ends.
+  std::optional<SheetHeader> header_in(const TableRow& row) {
+    const bool has_digits = has_digit(row_.port(0)) || has_digit(row_.port(1));
+    const auto numbers_the_ends = [](const std::string& a, const std::string& b) {
+      return a.size() == b.size() && contains(a, "1") && replace_all(a, "1", "2") == b;
+    };
+    if (has_digits &&
+        !(numbers_the_ends(row_.port(0), row_.port(1)) && numbers_the_ends(row_.device(0), row_.device(1))))
+      return std::nullopt;
+    const HeaderReading own = read_header(row.cells, {});
+    // "leaf1,Port 1,leaf2,Port 2" is a cable.
+    if (own.header_score < 4 || (has_digits && (names_a_switch(row_.device(0)) || names_a_host(row_.device(0)))))
+      return std::nullopt;
+    return SheetHeader{row, read_header(row.cells, options_.columns), {}, row.cells};
+  }
+
+  void add_cable_row(const TableRow& row) {
+    if (row_.device(0).starts_with('#') && !is_placeholder(row_.device(0)) && row_.device(0) != kFormulaWithoutValue)
+      return listing_.note(row.line, "skipped, because it is commented out");
+    fill_down_.fill(row_);
+    const std::size_t struck = struck_cells(row);
+    if (struck > 1 || is_out_of_service(row_[SheetField::status]))
+      return listing_.set_apart(Aside::out_of_service, row.line, row_.ends());
+    if (struck == 1)
+      return listing_.refuse(row.line, "one cell is struck through; strike out the whole row, or none of it");
+    if (const auto purpose = purpose_by_type()) return listing_.set_apart(*purpose, row.line, row_.ends());
+    if (!is_complete(row)) return;
+    for (std::size_t i = 0; !has_examples_ && i < account_.columns.size(); ++i) {
+      ColumnAccount& column = account_.columns[i];
+      if (column.number <= row.cells.size()) column.example = row.cells[column.number - 1];
+    }
+    has_examples_ = true;
+    cables_.add(row_);
+  }
+
+  std::size_t struck_cells(const TableRow& row) const {
+    const auto devices_and_ports = std::span(places_).first(index_of(SheetField::b_port) + 1);
+    return std::ranges::count_if(row.struck_out, [&](std::size_t column) {
+      return std::ranges::count(devices_and_ports, std::optional(column)) > 0;
+    });
+  }
+
+  std::optional<Aside> purpose_by_type() {
+    const std::string types = row_[SheetField::medium] + row_[SheetField::a_type] + row_[SheetField::b_type];
+    const auto [known, is_new] = purposes_.try_emplace(types);
+    if (!is_new) return known->second;
+    known->second = purpose_of_kind(row_[SheetField::medium]);
+    // A cable of the type "management" may be in a plane of its own, which a later step decides.
+    if (known->second == Aside::management && !row_[SheetField::plane].empty()) known->second.reset();
+    for (const SheetField field : {SheetField::a_type, SheetField::b_type}) {
+      if (!known->second) known->second = purpose_of_termination(row_[field]);
+    }
+    return known->second;
+  }
+
+  bool is_complete(const TableRow& row) {
+    std::vector<std::string> missing_fields;
+    for (std::size_t end = 0; end < 2; ++end) {
+      if (is_placeholder(row_.device(end))) missing_fields.emplace_back(name_of(of_end(SheetField::a_device, end)));
+      if (is_placeholder(row_.port(end))) missing_fields.emplace_back(name_of(of_end(SheetField::a_port, end)));
+      if (row_.device(end) == kFormulaWithoutValue || row_.port(end) == kFormulaWithoutValue) {
+        listing_.refuse(row.line, "a formula has no value; open the workbook in a spreadsheet, and save it again");
+        return false;
+      }
+      if (is_a_date(row_.port(end)))
+        listing_.refuse(
+            row.line, fmt::format("port '{}' has been turned into a date; format its column as text, and type it again",
+                                  row_.port(end)));
+    }
+    if (missing_fields.empty()) return true;
+    if (missing_fields.size() >= 3) {
+      const std::string own = row_.device(0) + row_.port(0) + row_.device(1) + row_.port(1);
+      if (own.empty()) fill_down_.interrupt();
+      lone_cells_.emplace_back(row.line, own.empty() ? std::string(trim(join(row.cells, " "))) : own);
+    } else if (const auto purpose = purpose_of_row(row_)) {
+      listing_.set_apart(*purpose, row.line, row_.ends());
+    } else {
+      report_incomplete(row.line, join(missing_fields, " or "));
+    }
+    return false;
+  }
+
+  void report_incomplete(int line, const std::string& missing) {
+    if (options_.skip_incomplete) return listing_.note(line, "skipped, because it has no " + missing);
+    listing_.refuse(
+        line, fmt::format("the row has no {}; complete it, or leave such rows out with --skip-incomplete", missing));
+  }
+
+  void report_lone_cells() {
     std::set<std::string> devices;
     for (std::size_t i = 0; !lone_cells_.empty() && i < listing_.devices.size(); ++i)
       devices.insert(lowercase(listing_.devices[i].name));
@@ -117,171 +288,34 @@ class SheetRows {
     }
   }
 
- private:
-  const std::string& cell(SheetField field) const {
-    static const std::string blank;
-    const auto place = places_.at(index_of(field));
-    return place && *place < row_->cells.size() ? row_->cells[*place] : blank;
-  }
-
-  void use_columns(const SheetColumns& columns) {
-    places_ = {};
-    for (const auto& [field, column] : columns) places_.at(index_of(field)) = column;
-  }
-
-  bool is_out_of_service() const {
-    const std::string status = lowercase(cell(SheetField::status));
-    const std::string medium = lowercase(cell(SheetField::medium));
-    return status.starts_with("decommission") || status == "removed" || status == "deleted" ||
-           status.starts_with("cancel") || medium == "power" || medium == "console";
-  }
-
-  // A cable's row has a digit in its port cells, and a header rarely does.
-  bool starts_another_table() {
-    if (row_->line <= header_.row.line || has_digit(cell(SheetField::a_port)) || has_digit(cell(SheetField::b_port)) ||
-        read_header(row_->cells, {}).header_score < 4)
-      return false;
-    const auto columns = read_header(row_->cells, options_.columns).columns;
-    if (columns) use_columns(*columns);
-    if (!columns) listing_.refuse(row_->line, "another table starts here: " + columns.error().message);
-    return true;
-  }
-
-  bool repeats_header() const {
-    const auto same = [&](SheetField field) {
-      const std::size_t place = places_.at(index_of(field)).value_or(0);
-      return place < header_.row.cells.size() && cell(field).size() == header_.row.cells[place].size() &&
-             lowercase(cell(field)) == lowercase(header_.row.cells[place]);
-    };
-    return same(SheetField::a_device) && same(SheetField::b_device) &&
-           (cell(SheetField::a_port).empty() || same(SheetField::a_port));
-  }
-
-  Patch::End end_in(std::size_t end) const {
-    const std::string& type = cell(of_end(SheetField::a_type, end));
-    Patch::End found{cell(of_end(SheetField::a_device, end)), cell(of_end(SheetField::a_port, end)),
-                     type.empty() ? Termination::interface : termination_named(type)};
-    if (const auto colon = found.device.find(':');
-        colon != std::string::npos && !places_.at(index_of(SheetField::a_port))) {
-      found.port = trim(std::string_view(found.device).substr(colon + 1));
-      found.device = std::string(trim(std::string_view(found.device).substr(0, colon)));
-    }
-    return found;
-  }
-
-  bool is_complete(const std::array<Patch::End, 2>& ends) {
-    std::vector<std::string> missing_fields;
-    for (std::size_t end = 0; end < 2; ++end) {
-      if (is_placeholder(ends.at(end).device)) missing_fields.emplace_back(name_of(of_end(SheetField::a_device, end)));
-      if (is_placeholder(ends.at(end).port)) missing_fields.emplace_back(name_of(of_end(SheetField::a_port, end)));
-      if (ends.at(end).device == kFormulaWithoutValue || ends.at(end).port == kFormulaWithoutValue) {
-        listing_.refuse(row_->line, "a formula has no value; open the workbook in a spreadsheet, and save it again");
-        return false;
-      }
-      if (is_a_date(ends.at(end).port))
-        listing_.refuse(
-            row_->line,
-            fmt::format("port '{}' has been turned into a date; format its column as text, and type it again",
-                        ends.at(end).port));
-    }
-    if (missing_fields.size() >= 3) {
-      const std::string own = ends[0].device + ends[0].port + ends[1].device + ends[1].port;
-      lone_cells_.emplace_back(row_->line, own.empty() ? std::string(trim(join(row_->cells, " "))) : own);
-    } else if (!missing_fields.empty() && options_.skip_incomplete) {
-      listing_.note(row_->line, "skipped, because it has no " + join(missing_fields, " or "));
-    } else if (!missing_fields.empty()) {
-      listing_.refuse(row_->line, fmt::format("the row has no {}; --skip-incomplete skips such rows",
-                                              join(missing_fields, " or ")));
-    }
-    return missing_fields.empty();
-  }
-
-  Port port_from(Patch::End& end, std::size_t side) {
-    const std::string& address = cell(of_end(SheetField::a_address, side));
-    Port port{listing_.device(end.device), std::move(end.port),
-              address.empty() ? std::nullopt : parse_interface_address(address)};
-    if (!address.empty() && !port.address)
-      listing_.note(row_->line, fmt::format("'{}' is not an IPv4 address, and is left out", address));
-    if (const std::string& rack = cell(of_end(SheetField::a_rack, side));
-        !rack.empty() && listing_[port.device].rack.empty())
-      listing_[port.device].rack = rack;
-    return port;
-  }
-
-  std::optional<Speed> speed() {
-    const std::string& text = cell(SheetField::speed);
-    if (text.empty()) return std::nullopt;
-    const auto [known, is_new] = speeds_.try_emplace(text);
-    if (is_new) known->second = sheet_speed(text);
-    if (is_new && !known->second)
-      listing_.note(row_->line, fmt::format("'{}' is not a speed, and is left out here and below", text));
-    if (is_new && !listing_.transport && matches_wildcard(lowercase(text), "*dr*") &&
-        !contains(lowercase(text), "dr4") && !contains(lowercase(text), "dr8"))
-      listing_.transport = Transport::infiniband;  // HDR, NDR and so on; DR4 and DR8 are types of optics
-    return known->second;
-  }
-
-  const SheetHeader& header_;
+  SheetHeader header_;
   const SheetOptions& options_;
   Listing& listing_;
+  TableAccount account_;
+  bool has_examples_ = false;
+  SheetCables cables_;
+  FillDown fill_down_;
   std::array<std::optional<std::size_t>, enum_names(SheetField{}).size()> places_{};
-  const TableRow* row_ = nullptr;
-  std::vector<Patch> patches_;
+  CableRow row_;
   std::vector<std::pair<int, std::string>> lone_cells_;  // rows with at most one device or port, by line
-  std::map<std::string, std::optional<Speed>> speeds_;
+  std::unordered_map<std::string, std::optional<Aside>> purposes_;
 };
 
 }  // namespace
 
-SheetHeader find_sheet_header(const NextRow& next, const SheetOptions& options) {
-  constexpr int kMostTitleRows = 50;
-  constexpr int kMinHeaderScore = 2;
-  SheetHeader best;
-  const auto score = [](const HeaderReading& reading) { return reading.header_score * 2 + (reading.columns ? 1 : 0); };
-  TableRow row;
-  for (int count = 0; count < kMostTitleRows && next(row); ++count) {
-    HeaderReading reading = read_header(row.cells, options.columns);
-    // "leaf1" and "spine1" would pass for headings.
-    const bool is_a_cable = reading.header_score < 3 && std::ranges::count_if(row.cells, has_digit) >= 4;
-    if (is_a_cable || reading.header_score < kMinHeaderScore || score(reading) <= score(best.reading)) continue;
-    best = {row, std::move(reading)};
-  }
-  // If --map gave only column numbers, there may be no header. A digit in the port column means the row is a cable.
-  const auto is_number = [](const auto& choice) { return parse_number<int>(choice.second).has_value(); };
-  if (best.reading.columns && options.columns.contains(SheetField::a_port) &&
-      std::ranges::all_of(options.columns, is_number) &&
-      has_digit(best.row.cells[best.reading.columns->at(SheetField::a_port)]) &&
-      read_header(best.row.cells, {}).header_score < 4)
-    best.row = {};
-  return best;
-}
-
 void read_sheet(const NextRow& next, const SheetHeader& header, const SheetOptions& options, Listing& listing) {
   if (!header.reading.columns) return listing.refuse(header.row.line, header.reading.columns.error().message);
   note_unread_table(header, listing);
-  SheetRows rows(header, options, listing);
-  for (TableRow row; next(row);) rows.add(row);
-  rows.finish();
-}
-
-void read_csv_sheet(std::string_view text, const SheetOptions& options, Listing& listing) {
-  const auto rows_of = [text](char separator) -> NextRow {
-    return [rows = CsvRows(text, separator)](TableRow& row) mutable { return rows.next(row); };
-  };
-  SheetHeader best;
-  char chosen = ',';
-  for (const char separator : {',', ';', '\t', '|'}) {
-    SheetHeader header = find_sheet_header(rows_of(separator), options);
-    if (header.reading.header_score <= best.reading.header_score) continue;
-    best = std::move(header);
-    chosen = separator;
+  auto table = std::make_unique<SheetTable>(header, options, listing);
+  for (TableRow row; next(row);) {
+    auto another = table->add(row);
+    if (!another) continue;
+    if (!another->reading.columns)
+      return listing.refuse(row.line, "another table starts here: " + another->reading.columns.error().message);
+    table->finish();
+    table = std::make_unique<SheetTable>(std::move(*another), options, listing);
   }
-  listing.cables.reserve(listing.cables.size() + count_newlines(text) + 1);
-  read_sheet(rows_of(chosen), best, options, listing);
-  std::size_t comments = text.starts_with("# ") ? 1 : 0;
-  for (auto at = text.find("\n# "); at != std::string_view::npos; at = text.find("\n# ", at + 1)) ++comments;
-  if (comments > 0)
-    listing.note(0, counted(comments, "line starts", "lines start") + " with '# ', and so counts as a comment");
+  table->finish();
 }
 
 }  // namespace starctl

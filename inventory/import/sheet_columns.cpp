@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <array>
-#include <cctype>
 
+#include "core/escape.h"
 #include "core/text.h"
+#include "inventory/import/heading_words.h"
 #include "inventory/import/sheet.h"
 
 // Recognises the columns of a site's own cable sheet. Each heading is split into words, which say what the column
@@ -15,76 +16,94 @@ struct Heading {
   std::size_t column = 0;
   std::optional<SheetField> content{};  // the a_ field, if each end has such a column
   std::optional<std::size_t> end{};
-  std::string kind{};         // such as "leaf" in "Leaf port"
-  bool is_of_a_host = false;  // it says NIC, HCA or adapter
-  bool is_bare_name = false;  // such as "side_a_name", which may be a device or a port
+  std::string kind{};           // such as "leaf" in "Leaf port"
+  bool is_of_a_host = false;    // it says NIC, HCA or adapter
+  bool is_bare_name = false;    // such as "side_a_name", which may be a device or a port
+  bool is_bare_nic = false;     // "NIC", which may be the port, or the card beside a column "Port"
+  bool is_second_best = false;  // "Location" beside "Rack", or one end's label beside the cable's
 };
 
-// Splits "#Fields:StartDevice" into fields, start and device. "DEVICEA" and "srcport" are split too.
-std::vector<std::string> words_of_heading(std::string_view heading) {
-  std::string spaced;
-  for (std::size_t i = 0; i < heading.size(); ++i) {
-    const auto letter = static_cast<unsigned char>(heading[i]);
-    const auto before = static_cast<unsigned char>(i > 0 ? heading[i - 1] : ' ');
-    if ((std::isupper(letter) != 0 && std::islower(before) != 0) ||
-        (std::isdigit(letter) != 0) != (std::isdigit(before) != 0))
-      spaced += ' ';
-    spaced += std::isalnum(letter) != 0 ? heading[i] : ' ';
+// The words of one heading. Each is removed once it is understood.
+class HeadingWords {
+ public:
+  explicit HeadingWords(std::string_view text) : words_(words_of_heading(text)) {}
+
+  bool take(std::string_view word) { return std::erase(words_, word) > 0; }
+  bool all_taken() const { return words_.empty(); }
+
+ private:
+  std::vector<std::string> words_;
+};
+
+// Takes the words for what describes a whole cable.
+std::optional<SheetField> take_cable_field(HeadingWords& words) {
+  std::optional<SheetField> content;
+  if (words.take("type")) content = SheetField::medium;
+  for (const SheetField field :
+       {SheetField::network, SheetField::label, SheetField::plane, SheetField::status, SheetField::quantity}) {
+    if (words.take(name_of(field))) content = field;
   }
-  spaced = replace_all(replace_all(lowercase(spaced), "hostname", " device "), "transport", "");
-  for (const std::string_view word : {"device", "port", "interface", "location", "switch", "address", "name"})
-    spaced = replace_all(spaced, word, fmt::format(" {} ", word));
-  const auto words = split_words(spaced);
-  return {words.begin(), words.end()};
+  return content;
 }
 
-void take_cable_field(std::vector<std::string>& words, std::optional<SheetField>& content) {
-  for (const SheetField trait : {SheetField::label, SheetField::plane, SheetField::status}) {
-    if (std::erase(words, name_of(trait)) > 0) content = trait;
+// Takes the words for what describes one end, other than its device and port.
+void take_end_field(HeadingWords& words, bool is_about_a_device, Heading& heading) {
+  if (words.take("slot")) heading.content = SheetField::a_slot;
+  if (words.take("location")) {
+    heading.content = SheetField::a_rack;
+    heading.is_second_best = true;
   }
-  if (std::erase(words, "type") > 0) content = SheetField::medium;
+  if (words.take("rack")) heading.content = SheetField::a_rack;
+  if (words.take("address")) heading.content = SheetField::a_address;
+  if (words.take("role")) heading.content = SheetField::a_role;
+  if ((heading.end || is_about_a_device) && words.take("type"))
+    heading.content = is_about_a_device ? SheetField::a_role : SheetField::a_type;
+  if (heading.end && !is_about_a_device && words.take("label")) {
+    heading.content = SheetField::label;
+    heading.is_second_best = true;
+  }
 }
 
-Heading classify(std::size_t column, std::string_view text) {
-  auto words = words_of_heading(text);
-  const auto take = [&](std::initializer_list<std::string_view> wanted) {
-    return std::erase_if(words, [&](std::string_view word) { return std::ranges::count(wanted, word) > 0; }) > 0;
-  };
+Heading classify_words(std::size_t column, std::string_view text) {
+  HeadingWords words(text);
   Heading heading{column};
-  const bool numbered = take({"id", "no", "num", "number"});
-  const bool named = take({"name"});
-  take({"fields", "side", "s"});
-  const bool is_a = take({"a", "start", "source", "src", "from", "local", "near", "origin", "1"});
-  const bool is_b = take(
-      {"b", "z", "dest", "destination", "dst", "to", "remote", "peer", "far", "target", "neighbor", "neighbour", "2"});
-  const bool says_end = take({"end"});
-  if (is_a || is_b || says_end) heading.end = is_a ? 0 : 1;
-  for (const char* kind : {"host", "server", "node", "leaf", "tor", "spine", "core", "switch"}) {
-    if (take({kind}) && heading.kind.empty()) heading.kind = kind;
+  const bool numbered = words.take("number");
+  const bool named = words.take("name");
+  words.take("side");
+  const bool is_a = words.take("a");
+  const bool is_b = words.take("b");
+  if (words.take("end") || is_a || is_b) heading.end = is_a ? 0 : 1;
+  for (const char* kind : {"host", "leaf", "tor", "spine", "core", "switch"}) {
+    if (words.take(kind) && heading.kind.empty()) heading.kind = kind;
   }
-  const bool says_device = take({"device", "dev", "system", "equipment", "hostname"});
-  heading.is_of_a_host = take({"nic", "hca", "adapter"});
-  const bool says_port =
-      take({"port", "interface", "intf", "iface", "if", "int", "termination", "uplink", "downlink"}) ||
-      heading.is_of_a_host;
-  const bool says_cable = take({"cable", "link"});
-  if (take({"speed", "bandwidth", "band", "rate"})) return {column, SheetField::speed};
-  if (take({"rack", "location", "cabinet"})) heading.content = SheetField::a_rack;
-  if (take({"ip", "address"})) heading.content = SheetField::a_address;
-  if (heading.end && !says_device && take({"type"})) heading.content = SheetField::a_type;
-  if (!heading.end && !says_port && !says_device && heading.kind.empty()) {
-    if (says_cable && words.empty() && !heading.content) heading.content = SheetField::label;
-    take_cable_field(words, heading.content);
-  }
-  if (!words.empty()) return {column};
+  const bool says_device = words.take("device") || !heading.kind.empty();
+  heading.is_of_a_host = words.take("nic");
+  const bool has_port_word = words.take("port");
+  heading.is_bare_nic = heading.is_of_a_host && !has_port_word;
+  const bool says_port = heading.is_of_a_host || has_port_word;
+  const bool says_cable = words.take("cable");
+  if (words.take("speed")) return {column, SheetField::speed};
+  take_end_field(words, says_device && !says_port, heading);
+  if (!heading.end && !says_port && !says_device && !heading.content)
+    heading.content = says_cable && words.all_taken() ? SheetField::label : take_cable_field(words);
+  if (!words.all_taken() || (says_port && heading.content == SheetField::label)) return {column};
   if (heading.content) return heading;
   if (says_port) {
     heading.content = SheetField::a_port;
-  } else if (!numbered && (says_device || !heading.kind.empty() || heading.end)) {
-    heading.is_bare_name = named && !says_device && heading.kind.empty();
+  } else if (!numbered && (says_device || heading.end || named)) {
+    heading.is_bare_name = named && !says_device;
     if (!heading.is_bare_name) heading.content = SheetField::a_device;
   }
   return heading;
+}
+
+// A heading in English and an unknown language is read by its English.
+Heading classify(std::size_t column, std::string_view text) {
+  Heading heading = classify_words(column, text);
+  if (heading.content || heading.is_bare_name || is_ascii(text)) return heading;
+  std::string english;
+  for (const auto word : split_words(text)) english += is_ascii(word) ? fmt::format("{} ", word) : "";
+  return english.size() > 4 ? classify_words(column, english) : heading;
 }
 
 class HeaderReader {
@@ -92,13 +111,29 @@ class HeaderReader {
   HeaderReader(const std::vector<std::string>& headings, const ColumnChoices& choices) : texts_(headings) {
     for (const auto& [field, choice] : choices) choose(field, choice);
     for (std::size_t i = 0; i < headings.size(); ++i) {
-      const bool is_chosen = std::ranges::any_of(columns_, [&](const auto& entry) { return entry.second == i; });
-      if (!is_chosen && !headings[i].empty()) headings_.push_back(classify(i, headings[i]));
+      if (!is_used(i) && !headings[i].empty()) headings_.push_back(classify(i, headings[i]));
     }
-    // NetBox's side_a_name is the port if there is a device column, and otherwise the device.
-    const bool has_devices = !columns_with(SheetField::a_device).empty() || columns_.contains(SheetField::a_device);
+    // A column such as NetBox's side_a_name is the device or the port, whichever is missing.
+    const auto lacks = [&](SheetField field) {
+      return columns_with(field).size() + columns_.count(field) + columns_.count(of_end(field, 1)) < 2;
+    };
+    const bool lacks_devices = lacks(SheetField::a_device);
+    const bool lacks_ports = lacks(SheetField::a_port);
     for (Heading& heading : headings_) {
-      if (heading.is_bare_name) heading.content = has_devices ? SheetField::a_port : SheetField::a_device;
+      if (heading.is_bare_name && (lacks_devices || lacks_ports))
+        heading.content = lacks_devices ? SheetField::a_device : SheetField::a_port;
+    }
+    // In "NIC, Port", the NIC is the card that has the port.
+    const auto ports = columns_with(SheetField::a_port);
+    for (std::size_t i = 0; ports.size() > 2 && i + 1 < ports.size(); ++i) {
+      if (ports[i].is_bare_nic && ports[i + 1].column == ports[i].column + 1 && !ports[i + 1].is_bare_nic &&
+          ports[i + 1].kind != "switch")
+        std::ranges::find(headings_, ports[i].column, &Heading::column)->content = SheetField::a_slot;
+    }
+    for (const SheetField field : {SheetField::a_rack, SheetField::label}) {
+      const auto best = std::ranges::count(columns_with(field), false, &Heading::is_second_best);
+      if (best >= (field == SheetField::a_rack ? 2 : 1))
+        std::erase_if(headings_, [&](const Heading& each) { return each.content == field && each.is_second_best; });
     }
   }
 
@@ -112,21 +147,29 @@ class HeaderReader {
     if (!mistake_) assign(SheetField::a_device, true);
     if (!mistake_ && ports > 0) assign(SheetField::a_port, true);
     if (mistake_) return {header_score, *mistake_};
-    assign(SheetField::a_rack, false);
-    assign(SheetField::a_address, false);
-    assign(SheetField::a_type, false);
+    for (const SheetField field : {SheetField::a_rack, SheetField::a_address, SheetField::a_type, SheetField::a_role})
+      assign(field, false);
+    assign_slots();
     for (const Heading& heading : columns_with(SheetField::a_rack)) {
-      if (!heading.end && heading.kind.empty()) columns_.try_emplace(SheetField::rack, heading.column);
+      if (!heading.end && heading.kind.empty() && !is_used(heading.column))
+        columns_.try_emplace(SheetField::rack, heading.column);
     }
-    for (const SheetField field :
-         {SheetField::speed, SheetField::label, SheetField::plane, SheetField::status, SheetField::medium}) {
+    for (const SheetField field : {SheetField::speed, SheetField::label, SheetField::plane, SheetField::network,
+                                   SheetField::status, SheetField::medium, SheetField::quantity}) {
       for (const Heading& heading : columns_with(field)) columns_.try_emplace(field, heading.column);
     }
-    return {header_score, std::move(columns_)};
+    const std::array kinds = {lists_switches(0), lists_switches(1)};
+    std::erase_if(columns_, [&](const auto& entry) { return std::ranges::count(left_out_, entry.first) > 0; });
+    return {header_score, std::move(columns_), kinds};
   }
 
  private:
+  bool is_used(std::size_t column) const {
+    return std::ranges::any_of(columns_, [&](const auto& entry) { return entry.second == column; });
+  }
+
   void choose(SheetField field, const std::string& choice) {
+    if (choice == "none" && field > SheetField::b_port) return left_out_.push_back(field);
     std::vector<std::size_t> named;
     for (std::size_t i = 0; i < texts_.size(); ++i) {
       if (lowercase(texts_[i]) == lowercase(trim(choice))) named.push_back(i);
@@ -150,9 +193,7 @@ class HeaderReader {
 
   // Finds a column's cable end from its own words, or else from a device kind ("leaf") shared with a device column.
   std::optional<std::size_t> end_of(const Heading& heading) const {
-    const auto is_host = [&](std::size_t end) {
-      return kinds_.at(end) == "host" || kinds_.at(end) == "server" || kinds_.at(end) == "node";
-    };
+    const auto is_host = [&](std::size_t end) { return kinds_.at(end) == "host"; };
     if (!heading.end && heading.is_of_a_host && is_host(0) != is_host(1)) return is_host(0) ? 0 : 1;
     if (heading.end || heading.kind.empty() || kinds_[0] == kinds_[1]) return heading.end;
     if (heading.kind != kinds_[0] && heading.kind != kinds_[1]) return std::nullopt;
@@ -183,6 +224,31 @@ class HeaderReader {
     }
   }
 
+  // A slot that names no end belongs to the nearest port column, which is usually on its right.
+  void assign_slots() {
+    if (!columns_.contains(SheetField::a_port)) return;
+    for (const Heading& heading : columns_with(SheetField::a_slot)) {
+      const auto distance = [&](SheetField port) {
+        const std::size_t column = columns_.at(port);
+        return column > heading.column ? 2 * (column - heading.column) : 2 * (heading.column - column) + 1;
+      };
+      const std::size_t nearest = distance(SheetField::a_port) < distance(SheetField::b_port) ? 0 : 1;
+      columns_.try_emplace(of_end(SheetField::a_slot, end_of(heading).value_or(nearest)), heading.column);
+    }
+  }
+
+  // "Node" is also said of switches, so a kind counts only if the other end has another.
+  std::optional<bool> lists_switches(std::size_t end) const {
+    if (!kinds_.at(end).empty() && kinds_.at(end) != "host") return true;
+    const auto port = columns_.find(of_end(SheetField::a_port, end));
+    const auto is_nic = [&](const Heading& heading) {
+      return port != columns_.end() && heading.column == port->second && heading.is_of_a_host;
+    };
+    const bool has_hosts =
+        (kinds_.at(end) == "host" && kinds_[0] != kinds_[1]) || std::ranges::any_of(headings_, is_nic);
+    return has_hosts ? std::optional(false) : std::nullopt;
+  }
+
   Error unclear(SheetField field, const std::vector<Heading>& candidates) const {
     std::vector<std::string> quoted;
     quoted.reserve(candidates.size());
@@ -197,6 +263,7 @@ class HeaderReader {
   const std::vector<std::string>& texts_;
   std::vector<Heading> headings_;
   SheetColumns columns_;
+  std::vector<SheetField> left_out_;
   std::array<std::string, 2> kinds_;
   std::optional<Error> mistake_;
 };

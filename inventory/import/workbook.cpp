@@ -34,10 +34,18 @@ pugi::xml_node element(pugi::xml_node parent, std::string_view name) {
   return found.empty() ? pugi::xml_node() : found.front();
 }
 
+bool is_struck_through(pugi::xml_node font) {
+  const pugi::xml_node strike = element(font, "strike");
+  return !strike.empty() && strike.attribute("val").as_bool(true);
+}
+
+// A part that is struck through has been replaced by the rest.
 std::string rich_text(pugi::xml_node node) {
   std::string text = element(node, "t").child_value();
-  for (const pugi::xml_node run : elements(node, "r")) text += element(run, "t").child_value();
-  return text;
+  std::string struck;
+  for (const pugi::xml_node run : elements(node, "r"))
+    (is_struck_through(element(run, "rPr")) ? struck : text) += element(run, "t").child_value();
+  return trim(text).empty() ? struck : text;
 }
 
 struct CellPlace {
@@ -73,6 +81,19 @@ class Workbook {
     return Done{};
   }
 
+  Outcome read_styles() {
+    const std::string path = "xl/styles.xml";
+    if (zip_name_locate(archive_.get(), path.c_str(), ZIP_FL_NOCASE) < 0) return Done{};
+    pugi::xml_document styles;
+    if (const auto loaded = load(path, kMostXmlItemsOfASheet, styles); !loaded) return loaded;
+    const auto fonts = elements(element(styles.document_element(), "fonts"), "font");
+    for (const pugi::xml_node style : elements(element(styles.document_element(), "cellXfs"), "xf")) {
+      const std::size_t font = style.attribute("fontId").as_uint();
+      is_struck_style_.push_back(font < fonts.size() && is_struck_through(fonts[font]));
+    }
+    return Done{};
+  }
+
   Outcome load(const std::string& path, std::size_t most_items, pugi::xml_document& into) const {
     const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(
         archive_ ? zip_fopen(archive_.get(), path.c_str(), ZIP_FL_NOCASE) : nullptr, zip_fclose);
@@ -103,6 +124,9 @@ class Workbook {
         column = std::max(place_named(cell.attribute("r").value()).column, column + 1);
         if (column > kMostSheetColumns) break;
         if (!put(trim(replace_all(value_of(cell), "\u00A0", " ")), column, read)) return too_many_cells();
+        const std::size_t style = cell.attribute("s").as_uint();
+        if (style < is_struck_style_.size() && is_struck_style_[style] && read.cells.size() == column)
+          read.struck_out.push_back(column - 1);
       }
       if (!charge(kBytesOfARow)) return too_many_cells();
       rows.push_back(std::move(read));
@@ -157,6 +181,7 @@ class Workbook {
 
   std::unique_ptr<zip_t, void (*)(zip_t*)> archive_{nullptr, zip_discard};
   std::vector<std::string> strings_;
+  std::vector<bool> is_struck_style_;
   std::size_t expanded_ = 0;
 };
 
@@ -179,6 +204,7 @@ void read_workbook(std::string_view bytes, const SheetOptions& options, Listing&
       !workbook.load("xl/_rels/workbook.xml.rels", kMostXmlItemsOfAnIndex, relations))
     return listing.refuse(0, "it is a damaged workbook, or an archive of another kind; save it as .xlsx or CSV");
   if (const auto read = workbook.read_shared_strings(); !read) return listing.refuse(0, read.error().message);
+  if (const auto read = workbook.read_styles(); !read) return listing.refuse(0, read.error().message);
   const std::string file = listing.sources.back();
   const auto sheets = elements(element(index.document_element(), "sheets"), "sheet");
   std::vector<std::string> titles;

@@ -9,10 +9,11 @@
 #include "checks/link/links_view.h"
 #include "core/formats/decode_text.h"
 #include "core/text.h"
-#include "devices/infiniband/ibnetdiscover.h"
-#include "devices/parsing/terminal_text.h"
+#include "devices/infiniband/subnet_dump.h"
 #include "devices/switches/fabric_survey.h"
+#include "inventory/import/containerlab.h"
 #include "inventory/import/dot.h"
+#include "inventory/import/import_plan.h"
 #include "playbooks/inspect/paste.h"
 #include "playbooks/inventory/plan_source.h"
 #include "playbooks/run_plan.h"
@@ -22,7 +23,8 @@ namespace {
 
 class ObservedFiles {
  public:
-  ObservedFiles(const Inventory& plan, const NodeNames& node_names) : plan_(plan), sources_({}, node_names) {
+  ObservedFiles(const Inventory& plan, const NodeNames& node_names, const std::string& encoding)
+      : plan_(plan), sources_({.encoding = encoding}, node_names) {
     facts_.node_names = node_names;
   }
 
@@ -31,28 +33,27 @@ class ObservedFiles {
     const auto equals = argument.find('=');
     if (equals != std::string::npos && !std::filesystem::exists(argument, ignored))
       return add_device(argument.substr(0, equals), argument.substr(equals + 1));
-    if (std::filesystem::is_directory(argument, ignored) || argument.ends_with(".yaml") || argument.ends_with(".yml")) {
+    const auto bytes = read_input_file(argument == "-" ? "/dev/stdin" : argument);
+    const bool is_yaml = argument.ends_with(".yaml") || argument.ends_with(".yml");
+    if (std::filesystem::is_directory(argument, ignored) || (is_yaml && !(bytes && is_containerlab(*bytes)))) {
       auto inventory = load_inventory_file(argument);
       if (!inventory) return inventory.error();
       inventories_.push_back(std::move(*inventory));
       return Done{};
     }
-    const auto bytes = read_input_file(argument == "-" ? "/dev/stdin" : argument);
     if (!bytes) return bytes.error();
     const auto text = decode_text(*bytes);
-    if (text && is_ibnetdiscover(*text)) {
-      auto subnet = parse_ibnetdiscover(without_escapes(*text));
-      if (!subnet.cut_short.empty())
-        return Error{fmt::format("{}: the output is incomplete: {}", argument, subnet.cut_short),
+    if (auto subnet = text ? read_subnet_dump(*text) : std::nullopt) {
+      if (!subnet->cut_short.empty())
+        return Error{fmt::format("{}: the output is incomplete: {}", argument, subnet->cut_short),
                      "Save all of it again."};
-      subnets_.push_back(std::move(subnet.value));
+      subnets_.push_back(std::move(subnet->value));
       return Done{};
     }
-    if (contains(bytes->substr(0, 4096), "lldp") && !(text && is_dot(*text)))
+    if (contains(bytes->substr(0, 4096), "lldp") && !(text && (is_dot(*text) || is_containerlab(*text))))
       return Error{argument + " contains one device's neighbours",
                    fmt::format("Name the device: --observed DEVICE={}", argument)};
-    if (text) sources_.add_text(argument, *text);
-    if (!text) sources_.add(argument, *bytes);
+    sources_.add(argument, *bytes);
     has_sheets_ = true;
     return Done{};
   }
@@ -62,9 +63,9 @@ class ObservedFiles {
       return Error{"--observed takes files of one kind: one inventory, or sheets, or subnets, or devices' neighbours"};
     if (has_sheets_) {
       Listing listing = std::move(sources_).finish();
-      auto inventory = inventory_from(listing, {});
+      auto inventory = fabric_from(listing, {});
       if (!inventory) return inventory.error();
-      if (listing.is_partial || listing.reuses_ports)
+      if (listing.is_partial || listing.reused_ports > 0)
         return Error{join(listing.notes, "\n"), "The observed cabling must be complete, with one cable per port."};
       inventories_.push_back(std::move(*inventory));
     }
@@ -135,8 +136,9 @@ class ObservedFiles {
 }  // namespace
 
 Result<RunResult> diff_against_files(const Inventory& plan, Selection selection,
-                                     const std::vector<std::string>& observed, const NodeNames& node_names) {
-  ObservedFiles files(plan, node_names);
+                                     const std::vector<std::string>& observed, const NodeNames& node_names,
+                                     const std::string& encoding) {
+  ObservedFiles files(plan, node_names, encoding);
   for (const auto& argument : observed) {
     if (const auto added = files.add(argument); !added) return added.error();
   }

@@ -2,45 +2,62 @@
 
 #include <algorithm>
 
-#include "core/formats/decode_text.h"
 #include "core/text.h"
-#include "devices/infiniband/ibnetdiscover.h"
+#include "devices/infiniband/subnet_dump.h"
 #include "devices/infiniband/subnet_survey.h"
-#include "devices/parsing/terminal_text.h"
+#include "inventory/import/containerlab.h"
 #include "inventory/import/dot.h"
+#include "inventory/import/other_formats.h"
 
 namespace starctl {
+namespace {
 
-void PlanSources::add(const std::string& file, std::string_view bytes) {
-  const bool is_old_workbook = bytes.starts_with("\xD0\xCF\x11\xE0");
-  const auto text = decode_text(bytes);
-  if (text && !is_old_workbook) return add_text(file, *text);
-  listing_.sources.push_back(file);
-  if (bytes.starts_with("PK\3\4")) return read_workbook(bytes, options_, listing_);
-  listing_.refuse(
-      0, is_old_workbook ? "it is an old or encrypted workbook; save it as .xlsx or CSV" : text.error().message);
+bool starts_like_json(std::string_view text) {
+  return trim(text).starts_with('{') ||
+         replace_all(replace_all(trim(text).substr(0, 20), " ", ""), "\n", "").starts_with("[{");
 }
 
-void PlanSources::add_text(const std::string& file, std::string_view text) {
+}  // namespace
+
+void PlanSources::add(const std::string& file, std::string_view bytes) {
   listing_.sources.push_back(file);
+  if (const auto refusal = unread_binary_format(bytes)) return listing_.refuse(0, *refusal);
+  if (bytes.starts_with("PK\3\4")) return read_workbook(bytes, options_, listing_);
+  const auto sheet = decode_sheet(bytes, options_);
+  if (!sheet) return listing_.refuse(0, sheet.error().message);
+  const std::size_t first = listing_.cables.size();
+  add_text(*sheet);
+  check_decoded_names(*sheet, first, listing_);
+}
+
+void PlanSources::add_text(const SheetText& sheet) {
+  const std::string_view text = sheet.text;
   if (trim(text).empty()) return listing_.refuse(0, "the file is empty");
-  if (is_ibnetdiscover(text)) {
-    const auto subnet = parse_ibnetdiscover(without_escapes(text));
-    if (!subnet.cut_short.empty()) listing_.note(0, "the output is incomplete: " + subnet.cut_short);
-    listing_.is_partial = listing_.is_partial || !subnet.cut_short.empty();
-    listing_.transport = Transport::infiniband;
-    FabricView view;
-    const std::size_t inner = add_subnet(subnet.value, node_names_, view);
-    if (inner > 0)
-      listing_.note(0,
-                    counted(inner, "aggregation node is", "aggregation nodes are") + " inside a switch, and left out");
-    return add_to_listing(view.survey, listing_);
-  }
+  if (const auto subnet = read_subnet_dump(text)) return add_subnet_dump(*subnet);
   if (is_dot(text)) return read_dot(text, listing_);
-  if (!trim(text).starts_with('{') &&
-      !matches_wildcard(replace_all(replace_all(trim(text).substr(0, 20), " ", ""), "\n", ""), "[{*"))
-    return read_csv_sheet(text, options_, listing_);
-  if (const auto added = netbox(file).add(text); !added) listing_.refuse(0, added.error().message);
+  if (is_containerlab(text)) return read_containerlab(text, listing_);
+  std::optional<std::string> refusal;
+  if (starts_like_json(text)) {
+    const auto added = netbox(listing_.sources.back()).add(text);
+    if (added) return;
+    const bool is_from_netbox = contains(text.substr(0, 1000), "\"results\"");
+    refusal = (is_from_netbox ? std::nullopt : unread_text_format(text)).value_or(added.error().message);
+  } else if (!has_sheet_header(text, options_)) {
+    refusal = unread_text_format(text);
+  }
+  refusal ? listing_.refuse(0, *refusal) : read_csv_sheet(sheet, options_, listing_);
+}
+
+void PlanSources::add_subnet_dump(const Reading<Subnet>& subnet) {
+  if (!subnet.cut_short.empty()) listing_.note(0, "the output is incomplete: " + subnet.cut_short);
+  listing_.is_partial = listing_.is_partial || !subnet.cut_short.empty();
+  FabricView view;
+  const std::size_t inner = add_subnet(subnet.value, node_names_, view);
+  if (inner > 0)
+    listing_.note(0, counted(inner, "aggregation node is", "aggregation nodes are") + " inside a switch, and left out");
+  const std::size_t first = listing_.cables.size();
+  add_to_listing(view.survey, listing_);
+  for (ListedCable& cable : std::span(listing_.cables).subspan(first)) cable.transport = Transport::infiniband;
 }
 
 NetboxPages& PlanSources::netbox(const std::string& source) {

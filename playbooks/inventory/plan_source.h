@@ -4,9 +4,11 @@
 #include <string_view>
 #include <vector>
 
+#include "devices/parsing/reading.h"
+#include "evidence/subnet_facts.h"
 #include "inventory/cabling/survey.h"
+#include "inventory/import/csv_sheet.h"
 #include "inventory/import/netbox.h"
-#include "inventory/import/sheet.h"
 
 namespace starctl {
 
@@ -17,12 +19,14 @@ class PlanSources {
       : options_(std::move(options)), node_names_(std::move(node_names)) {}
 
   void add(const std::string& file, std::string_view bytes);
-  void add_text(const std::string& file, std::string_view text);  // already decoded
   NetboxPages& netbox(const std::string& source);
 
   Listing finish() &&;
 
  private:
+  void add_text(const SheetText& sheet);
+  void add_subnet_dump(const Reading<Subnet>& subnet);
+
   SheetOptions options_;
   NodeNames node_names_;
   NetboxPages netbox_;

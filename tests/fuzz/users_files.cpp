@@ -9,6 +9,7 @@
 #include "diagnose/recorded.h"
 #include "inventory/cable_sheet.h"
 #include "inventory/design/design.h"
+#include "inventory/import/import_plan.h"
 #include "inventory/writer.h"
 #include "playbooks/inspect/inspect.h"
 #include "playbooks/inventory/plan_source.h"
@@ -35,7 +36,7 @@ void plan(std::string_view bytes) {
   PlanSources sources({}, {});
   sources.add("sheet", bytes);
   Listing listing = std::move(sources).finish();
-  if (const auto inventory = inventory_from(listing, {}))
+  if (const auto inventory = plan_from(listing, {}))
     ignore(lint(*inventory), write_cluster_file(*inventory), write_cable_sheet(*inventory));
 }
 

@@ -5,6 +5,7 @@
 #include "playbooks/inventory/plan_source.h"
 #include "tests/support/api_server.h"
 #include "tests/support/designs.h"
+#include "tests/support/imports.h"
 #include "tests/support/program.h"
 #include "tests/support/results.h"
 #include "tests/support/scratch.h"
@@ -78,7 +79,7 @@ TEST(Import, WhatIsAmbiguousNamesItsRowAndMapSettlesIt) {
               HasSubstr("gpu01,rail0,leaf1,Ethernet1/1"));
   const ColumnChoices by_number = {
       {SheetField::a_device, "1"}, {SheetField::a_port, "2"}, {SheetField::b_device, "3"}, {SheetField::b_port, "4"}};
-  EXPECT_EQ(written(must(imported("Von,Anschluss,Nach,Buchse\n" + kCleanRows, {by_number}))), clean_plan());
+  EXPECT_EQ(written(must(imported("De,Prise,Vers,Borne\n" + kCleanRows, {by_number}))), clean_plan());
   EXPECT_EQ(written(must(imported(kCleanRows, {by_number}))), clean_plan());
 
   const std::string domains =
@@ -181,11 +182,9 @@ TEST(Import, NetboxsCsvIsTracedThroughPatchPanels) {
       differences_in(compared_with(must(imported(kCleanHeader + kCleanRows)), survey_of(must(imported(sheet))))),
       IsEmpty());
   EXPECT_EQ(must(imported(sheet)).cables().size(), 3U);
-  PlanSources sources({}, {});
-  sources.add("sheet", replace_all(sheet, "ppB,dcim.frontport,F2", "ppB,dcim.frontport,F7"));
-  const Listing broken = std::move(sources).finish();
-  EXPECT_TRUE(broken.is_partial);
-  EXPECT_THAT(broken.notes, testing::Contains(HasSubstr("sheet:3: the path from gpu02:rail0 is lost at ppB:MPO")));
+  const Import broken({replace_all(sheet, "ppB,dcim.frontport,F2", "ppB,dcim.frontport,F7")});
+  EXPECT_TRUE(broken.listing.is_partial);
+  EXPECT_THAT(broken.notes, HasSubstr("sheet:3: the path from gpu02:rail0 is lost at ppB:MPO"));
 }
 
 TEST(Import, NetboxsApiIsReadPageByPageAndItsTokenGoesNowhereElse) {

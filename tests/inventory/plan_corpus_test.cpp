@@ -58,7 +58,7 @@ TEST_F(PlanCorpus, EachPlanHasItsDevicesAndCables) {
 
 TEST_F(PlanCorpus, NetboxsOldPagesAreReadAndTheirGapsTold) {
   EXPECT_THAT(error_of(imported(contents_of(kCorpus + "netbox/cables.json"))),
-              AllOf(HasSubstr("cable 3 is skipped"), HasSubstr("there is no cable between two network ports")));
+              AllOf(HasSubstr("3 cables are set apart"), HasSubstr("there is no cable between two network ports")));
   PlanSources sources({}, {});
   for (const char* page : {"netbox/interfaces-page1.json", "netbox/interfaces-page2.json"})
     sources.add(page, contents_of(kCorpus + page));

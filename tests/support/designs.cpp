@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "devices/switches/fabric_survey.h"
 #include "inventory/cable_sheet.h"
+#include "inventory/import/import_plan.h"
 #include "inventory/writer.h"
 #include "playbooks/inventory/plan_source.h"
 #include "tests/support/results.h"
@@ -22,7 +23,7 @@ Result<Inventory> imported(std::string_view bytes, const SheetOptions& sheet, co
   PlanSources sources(sheet, {});
   sources.add("sheet", bytes);
   Listing listing = std::move(sources).finish();
-  auto inventory = inventory_from(listing, options);
+  auto inventory = plan_from(listing, options);
   if (notes != nullptr) *notes = listing.notes;
   return inventory;
 }
