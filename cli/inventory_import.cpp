@@ -7,6 +7,7 @@
 #include "core/os/files.h"
 #include "core/text.h"
 #include "devices/netbox/netbox_client.h"
+#include "inventory/import/import_plan.h"
 #include "playbooks/inventory/plan_source.h"
 #include "playbooks/run_plan.h"
 
@@ -22,6 +23,7 @@ struct ImportFlags {
   std::string os;
   std::string hosts;
   std::string switches;
+  std::string panels;
   std::string node_name_map;
   std::string token_file;
   std::string timeout = "30s";
@@ -73,6 +75,7 @@ Result<ImportOptions> import_options(ImportFlags& flags) {
   if (read) read = read_choice("--os", flags.os, options.os);
   if (read) read = read_set("--hosts", flags.hosts, options.hosts);
   if (read) read = read_set("--switches", flags.switches, options.switches);
+  if (read) read = read_set("--panels", flags.panels, options.panels);
   if (read) read = read_maps(flags.maps, flags.sheet.columns, options);
   return read ? Result(options) : read.error();
 }
@@ -104,22 +107,26 @@ Result<Exit> import_plan(ImportFlags& flags) {
     if (const auto added = add_source(source, flags, sources); !added) return added.error();
   }
   Listing listing = std::move(sources).finish();
-  const auto inventory = inventory_from(listing, *options);
-  return inventory ? deliver(*inventory, {{}, listing.notes, listing.is_partial}, flags.destination, flags.output)
+  const auto inventory = plan_from(listing, *options);
+  return inventory ? deliver(*inventory, {{}, listing.notes, listing.is_partial, listing.account}, flags.destination,
+                             flags.output)
                    : inventory.error();
 }
 
 }  // namespace
 
 void add_import(CommandLine& parent) {
-  CommandLine command = parent.command("import", "Write the plan from a sheet, DOT, ibnetdiscover or NetBox",
-                                       "starctl inventory import cabling.xlsx -o plan");
+  CommandLine command =
+      parent.command("import", "Write the plan from a sheet, a topology file, a subnet scan or NetBox",
+                     "starctl inventory import cabling.xlsx -o plan");
   const auto flags = std::make_shared<ImportFlags>();
   command.words("FILE|URL", flags->sources, "Recognised by its content; several are merged");
   flags->destination.add_to(command);
   command.option("--map", "KEY=VALUE", flags->maps,
                  "A column's heading or number, as a_port=NIC; or a device's true name, as gpu1=gpu01");
   command.option("--sheet", "NAME", flags->sheet.worksheet, "Only this worksheet");
+  command.option("--encoding", "NAME", flags->sheet.encoding,
+                 "Of a text file, such as gbk, big5 or windows-1252 (default: Unicode, or what its headings show)");
   command.flag("--skip-incomplete", flags->sheet.skip_incomplete, "Skip rows that lack a cable end, with a note");
   command.option("--name", "NAME", flags->name, "The cluster's name (default cluster)");
   command.option("--plane", "NAME", flags->plane, "The plane for cables that name none (default compute)");
@@ -127,11 +134,13 @@ void add_import(CommandLine& parent) {
   command.option("--os", "OS", flags->os, "The switches' OS (default: guessed)");
   command.option("--hosts", "SET", flags->hosts, "These are hosts; * and ? may be used");
   command.option("--switches", "SET", flags->switches, "These are switches");
+  command.option("--panels", "SET", flags->panels, "These are patch panels");
   command.option("--node-name-map", "FILE", flags->node_name_map, "InfiniBand nodes' names by GUID");
   command.group("NetBox");
   command.option("--token-file", "FILE", flags->token_file,
                  "A file that contains the API token (default: NETBOX_TOKEN)");
-  command.option("--filter", "KEY=VALUE", flags->netbox.filters, "Such as site=ams1");
+  command.option("--filter", "KEY=VALUE", flags->netbox.filters,
+                 "Only some cables, such as site=ams1, tag=compute or role=leaf");
   command.option("--ca", "FILE", flags->netbox.ca_file, "Certificates to trust in place of the system's");
   command.option("--timeout", "TIME", flags->timeout, "The timeout for each page (default 30s)");
   flags->output.add_to(command);

@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "inventory/cable_sheet.h"
 #include "playbooks/inventory/new_plan.h"
+#include "reports/import_account_text.h"
 #include "reports/json.h"
 #include "reports/text.h"
 
@@ -39,8 +40,10 @@ Result<Exit> deliver(const Inventory& inventory, Production production, const De
   const Exit status = production.is_partial ? Exit::incomplete : Exit::passed;
   if (output.json) return print(inventory_as_json(inventory, production), status);
   if (production.files.empty()) return print(write_cable_sheet(inventory), status);
+  const TextStyle style = output.style(STDOUT_FILENO);
+  const std::string account = production.account ? import_account_as_text(*production.account, style) : "";
   return print(output.quiet ? ""
-                            : fmt::format("{}Wrote {}.\n", inventory_as_text(inventory, output.style(STDOUT_FILENO)),
+                            : fmt::format("{}{}Wrote {}.\n", account, inventory_as_text(inventory, style),
                                           printable(join(production.files, " and "))),
                status);
 }

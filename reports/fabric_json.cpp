@@ -22,6 +22,30 @@ Json difference_json(const Difference& difference) {
           {"label", or_null(difference.label)}};
 }
 
+Json import_account_json(const ImportAccount& account) {
+  const auto line_json = [](int line) { return line > 0 ? Json(line) : Json(); };
+  const auto column_json = [](const ColumnAccount& column) {
+    return Json{{"number", column.number},
+                {"heading", column.heading},
+                {"field", or_null(column.field)},
+                {"example", column.example}};
+  };
+  const auto table_json = [&](const TableAccount& table) {
+    return Json{{"source", table.source},
+                {"header_row", line_json(table.header_line)},
+                {"encoding", or_null(table.encoding)},
+                {"columns", list_of(table.columns, column_json)}};
+  };
+  const auto aside_json = [&](const AsideRow& row) {
+    return Json{{"reason", name_of(row.reason)},
+                {"source", row.source},
+                {"row", line_json(row.line)},
+                {"a", row.ends[0]},
+                {"b", row.ends[1]}};
+  };
+  return {{"tables", list_of(account.tables, table_json)}, {"set_apart", list_of(account.set_apart, aside_json)}};
+}
+
 Json link_end_json(const LinkEnd& end) {
   const auto named = [](auto value) { return name_of(value); };
   const auto value_of = [](auto quantity) { return quantity.value; };
@@ -112,7 +136,10 @@ void add_cabling(const CablingDiff& diff, Json& json) {
                     {"unverified", diff.count(CableState::unverified)}};
   json["differences"] = list_of(diff.differences, difference_json);
   json["unverified"] = list_of(diff.doubts, [](const Doubt& doubt) {
-    return Json{{"device", doubt.at.device}, {"port", doubt.at.port}, {"reason", doubt.why.message}};
+    return Json{{"device", doubt.at.device},
+                {"port", doubt.at.port},
+                {"reason", doubt.why.message},
+                {"remedy", doubt.why.remedy}};
   });
   json["not_compared"] = diff.not_compared;
   json["work_order"] = list_of(work_order(diff.differences), [](const WorkStep& step) {
@@ -152,6 +179,7 @@ std::string inventory_as_json(const Inventory& inventory, const std::optional<Pr
     return Json{{"plane", line.plane}, {"item", line.item}, {"description", line.description}, {"count", line.count}};
   });
   if (production) json.update({{"files", production->files}, {"notes", production->notes}});
+  if (production && production->account) json.update(import_account_json(*production->account));
   if (production && production->files.empty()) {
     json["cables"] = list_of(inventory.cables(), [&](const Cable& cable) {
       return Json{{"a_device", inventory[cable.ends[0].device].name},

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "inventory/cabling/import_account.h"
 #include "inventory/shape.h"
 
 namespace starctl {
@@ -39,6 +40,7 @@ struct Production {
   std::vector<std::string> files{};
   std::vector<std::string> notes{};
   bool is_partial = false;
+  std::optional<ImportAccount> account{};
 };
 
 }  // namespace starctl

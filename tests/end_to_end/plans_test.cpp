@@ -4,6 +4,7 @@
 #include "tests/support/report.h"
 #include "tests/support/results.h"
 #include "tests/support/scratch.h"
+#include "tests/support/workbook.h"
 
 namespace starctl {
 namespace {
@@ -43,14 +44,32 @@ TEST(PlanCommands, GenerateShowAndDiffKeepToTheInterface) {
                         "Ethernet0.\",performance,R01-N001-001"));
 }
 
+TEST(PlanCommands, ImportSaysHowItReadEachColumnAndWhatItSetApart) {
+  const Scratch scratch;
+  const std::string sheet = scratch.write(
+      "p2p.xlsx",
+      xlsx_of({{"Hall 7",
+                rows_of_csv("Source,,Destination,,Length\nDevice,Port,Device,Port,\ngpu01,rail0,leaf1,swp1,3 m\n"
+                            ",BMC,oob1,7,2 m\n"),
+                {"A1:B1", "C1:D1", "E1:E2", "A3:A4"}}}));
+  const Report report = inventory_command({"import", sheet, "-o", scratch / "plan"});
+  EXPECT_EQ(report.at("/tables/0/columns/2/field") + " " + report.at("/tables/0/columns/2/example"), "b_device leaf1")
+      << report;
+  EXPECT_EQ(report.at("/set_apart/0/reason") + " " + report.at("/set_apart/0/row") + " " + report.at("/set_apart/0/a"),
+            "bmc 4 gpu01:BMC");
+  EXPECT_THAT(run({kStarctl, "inventory", "import", sheet, "-o", scratch / "plan"}).out,
+              AllOf(HasSubstr("[Hall 7]: header in row 2"), HasSubstr("not used  3 m      Length"),
+                    HasSubstr("gpu01:BMC <-> oob1:7")));
+}
+
 TEST(PlanCommands, ImportWritesNothingFromABadSheetAndDiffTakesOneDevicesNeighbours) {
   const Scratch scratch;
   const std::string sheet =
-      scratch.write("sheet.csv", "Von;Port;Nach;Buchse\ngpu01;rail0;leaf1;swp1\ngpu02;rail0;leaf1;swp2\n");
+      scratch.write("sheet.csv", "De;Port;Vers;Prise\ngpu01;rail0;leaf1;swp1\ngpu02;rail0;leaf1;swp2\n");
   EXPECT_EQ(inventory_command({"import", sheet, "-o", scratch / "plan"}).status(), 2);
   EXPECT_FALSE(std::filesystem::exists(scratch / "plan"));
-  EXPECT_EQ(inventory_command({"import", sheet, "-o", scratch / "plan", "--map", "a_device=Von,a_port=2,b_device=nach",
-                               "--map", "b_port=Buchse"})
+  EXPECT_EQ(inventory_command({"import", sheet, "-o", scratch / "plan", "--map", "a_device=De,a_port=2,b_device=vers",
+                               "--map", "b_port=Prise"})
                 .at("/counts/cables"),
             "2");
   const std::string heard = scratch.write("lldp.txt",
