@@ -1,7 +1,7 @@
 #include <map>
 
 #include "checks/port/planned_ports.h"
-#include "evidence/device_facts.h"
+#include "evidence/unmapped_ports.h"
 
 namespace starctl::checks {
 namespace {
@@ -26,8 +26,9 @@ void judge_port_state(const Cluster& cluster, Findings& findings) {
 
   for (const auto& [port, interface] : ports) {
     if (interface == nullptr && !exists_somewhere[kind_of(port)]) {
-      findings.on(port).error(
-          {missing_port_text(cluster, port), "Correct the port's name in the sheet, or map it under `ports:`."});
+      const auto unmapped = explain_unmapped_ports(inventory, port, cluster.facts[inventory[port].device]);
+      findings.on(port).error(unmapped.value_or(
+          Error{missing_port_text(cluster, port), "Correct the port's name in the sheet, or map it under `ports:`."}));
     } else if (interface == nullptr) {
       findings.on(port).fail(
           "up", missing_port_text(cluster, port),

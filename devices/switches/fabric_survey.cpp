@@ -4,7 +4,8 @@
 #include <set>
 
 #include "core/text.h"
-#include "evidence/device_facts.h"
+#include "evidence/unmapped_ports.h"
+#include "inventory/cabling/survey_view.h"
 
 namespace starctl {
 namespace {
@@ -88,6 +89,17 @@ void explain_missing_lldp(const Inventory& inventory, const ClusterFacts& facts,
   }
 }
 
+// A cable cannot be verified while the sheet's name for the host's port means nothing to the host.
+void explain_unmapped_hosts(const Inventory& inventory, const ClusterFacts& facts, FabricView& view) {
+  for (Doubt& doubt : view.cabling.doubts) {
+    if (!doubt.at.planned) continue;
+    for (const PortId end : ends_of(cable_of(*doubt.at.planned))) {
+      auto why = explain_unmapped_ports(inventory, end, facts[inventory[end].device]);
+      if (why) doubt = {SurveyView{inventory, view.survey, view.placement}.end_of(end), std::move(*why)};
+    }
+  }
+}
+
 }  // namespace
 
 std::map<Guid, KnownAdapter> known_adapters(const Inventory& inventory, const ClusterFacts& facts, ReadKind read_kind) {
@@ -117,6 +129,7 @@ FabricView view_fabric(const Inventory& inventory, const Scope& scope, const Clu
   add_ethernet(inventory, facts, read_kind, view);
   check_against_plan(inventory, scope, view);
   explain_missing_lldp(inventory, facts, read_kind, view);
+  explain_unmapped_hosts(inventory, facts, view);
   return view;
 }
 

@@ -40,6 +40,20 @@ TEST_F(Cabling, HostsWithoutLldpdAreHeardByTheAgentAndASilentPortIsOnlyUnverifie
   EXPECT_THAT(deaf.at("/unverified/0/reason"), HasSubstr("needs root")) << deaf;
 }
 
+TEST_F(Cabling, ASheetsOwnPortNamesGetAMapThatStillShowsASwap) {
+  edit_plan("", "s/gpu01,rail0/gpu01,CX7-2/; s/gpu01,rail1/gpu01,CX7-1/; s/,rail0/,CX7-1/; s/,rail1/,CX7-2/");
+  const Report unmapped = perform("inventory diff");
+  EXPECT_EQ(unmapped.status(), 3) << unmapped;
+  EXPECT_THAT(unmapped.at("/unverified/0/reason"), HasSubstr("no port named CX7-1 or CX7-2; it has "));
+  const std::string remedy = unmapped.at("/unverified/0/remedy");
+  ASSERT_THAT(remedy, HasSubstr("`ports: {'CX7-1': '0000:"));
+  edit_plan(fmt::format("/names: .*gpu/a\\    {}", split(remedy, '`').at(1)),
+            "s/gpu01,rail0/gpu01,CX7-2/; s/gpu01,rail1/gpu01,CX7-1/; s/,rail0/,CX7-1/; s/,rail1/,CX7-2/");
+  const Report mapped = perform("inventory diff");
+  EXPECT_EQ(mapped.size("/differences") + mapped.size("/unverified"), 2U) << mapped;
+  EXPECT_EQ(mapped.at("/work_order/0/action"), "These two are swapped at gpu01: exchange ports CX7-1 and CX7-2.");
+}
+
 TEST_F(Cabling, ADeadCableIsMissingAndAnUnreachableSwitchIsAnError) {
   inject({"off", "spine2"});
   const Report dark = perform("inventory diff", {"--timeout", "2s"});
