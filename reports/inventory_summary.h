@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "inventory/assign/assign.h"
+#include "inventory/cabling/import_account.h"
 #include "inventory/shape.h"
 
 namespace starctl {
@@ -41,6 +42,7 @@ struct Production {
   std::vector<std::string> notes{};
   bool is_partial = false;
   std::optional<AssignedCounts> assigned{};
+  std::optional<ImportAccount> account{};
 };
 
 }  // namespace starctl
