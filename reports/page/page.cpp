@@ -15,7 +15,7 @@ namespace {
 
 // The summary must always fit on one printed page.
 constexpr std::size_t kLinesOnPageOne = 40;  // for the reasons, the terms and the lists
-constexpr std::size_t kCharactersBesideATitle = 90;
+constexpr std::size_t kCharactersBesideATitle = 95;
 constexpr std::size_t kMostTermsOnPageOne = 20;
 constexpr std::size_t kMostPrintedRows = 1000;
 constexpr std::size_t kLongestPrintedLine = 2000;
@@ -72,6 +72,14 @@ std::size_t fixed_lines_on_page_one(const RunReport& report) {
   return lines;
 }
 
+// An item is cut after three lines of ordinary text. Capitals, m and w are about half as wide again.
+std::size_t printed_lines(std::string_view item, std::size_t per_line) {
+  const std::string_view shown = item.substr(0, 3 * per_line - 1);
+  const auto wide = std::ranges::count_if(
+      shown, [](char letter) { return letter == 'm' || letter == 'w' || (letter >= 'A' && letter <= 'Z'); });
+  return (shown.size() + static_cast<std::size_t>(wide) / 2) / per_line + 1;
+}
+
 // Returns how many items of each section fit in `room` lines. At least one is always shown.
 std::size_t items_that_fit(const std::vector<TitledLines>& sections, std::size_t room, std::size_t per_line,
                            std::size_t lines_of_title) {
@@ -81,7 +89,7 @@ std::size_t items_that_fit(const std::vector<TitledLines>& sections, std::size_t
     for (const TitledLines& section : sections) {
       lines += lines_of_title + (section.lines.size() > most ? 1 : 0);
       for (std::size_t i = 0; i < std::min(section.lines.size(), most); ++i)
-        lines += std::min<std::size_t>(section.lines[i].size() / per_line, 2) + 1;
+        lines += printed_lines(section.lines[i], per_line);
     }
     return lines;
   };
