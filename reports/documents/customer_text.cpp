@@ -149,8 +149,11 @@ std::string fabric_text(const Inventory& inventory, PlaneId id) {
 
 std::string fault_text(const Finding& finding, const std::string& where, std::size_t count) {
   const std::string place = finding.suspects.empty() ? place_text(where, count) : join(finding.suspects, " or ");
+  // The later clauses of an ambiguous finding repeat its suspects.
+  const std::string observed =
+      finding.observed.substr(0, finding.suspects.empty() ? std::string::npos : finding.observed.find(';'));
   return with_detail(fmt::format("{} at {}", capitalised(topic_of(finding.check)), place), ": ",
-                     shortened(without_tool_words(finding.observed), kLongestObservation));
+                     shortened(without_tool_words(observed), kLongestObservation));
 }
 
 template <class Describe>

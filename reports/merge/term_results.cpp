@@ -116,7 +116,7 @@ class TermsAssessor {
     } else {
       add_checks(stage, {stage.name, title}, checks);
       for (const auto& [reason, topics] : excluded_for)
-        report_.omissions.push_back({capitalised(first_few(topics, kMostNamedInATerm)), why_not_required(reason)});
+        excluded_checks_.push_back({capitalised(first_few(topics, kMostNamedInATerm)), why_not_required(reason)});
     }
     const auto bit_errors = stage.checks.find(kBitErrorCheck);
     if (bit_errors == stage.checks.end()) return;
@@ -141,6 +141,9 @@ class TermsAssessor {
          is_met ? TermState::met : TermState::not_met,
          is_met ? "" : "Run the stage 'fabric' once with hosts of every rack, such as `validate --playbook sweep`."});
   }
+
+  // They come after the whole stages that were left out, which matter more.
+  void add_excluded_checks() { std::ranges::move(excluded_checks_, std::back_inserter(report_.omissions)); }
 
   // Call it last: it is about the runs that the other terms rest on.
   void add_age() {
@@ -239,6 +242,7 @@ class TermsAssessor {
   RunReport& report_;
   const Terms& terms_;
   std::unordered_map<std::string, CheckTally> tallies_;
+  std::vector<Omission> excluded_checks_;
   std::optional<RunIndex> oldest_;
 };
 
@@ -251,6 +255,7 @@ void assess_terms(const StageCoverage& coverage, const RackTraffic& racks, const
   TermsAssessor assessor(coverage, exchanges, report);
   for (const StageTerms& stage : report.terms.stages) assessor.add_stage(stage);
   assessor.add_racks(racks.tally());
+  assessor.add_excluded_checks();
   assessor.add_age();
   std::ranges::move(other_omissions(report), std::back_inserter(report.omissions));
 }

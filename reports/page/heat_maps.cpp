@@ -142,13 +142,15 @@ Html rails_picture(const RunReport& report, const PartHealth& health) {
   }
   const auto all_hosts = devices_in_role(plan, Role::host);
   const DeviceGroups hosts(plan, all_hosts, kMostHeatColumns);
-  HeatMap map{.hosts = hosts};
+  HeatMap map{.hosts = hosts, .rails = {"whole host"}};
   bool is_cut = false;
   for (const DeviceId host : all_hosts) {
+    Status& of_host = map.cells[{0, hosts.of(host).value_or(0)}].status;
+    of_host = worse_of(of_host, health[host]);
     for (const PortId port : plan.ports_of(host)) {
       const auto row = static_cast<std::size_t>(std::ranges::find(map.rails, plan[port].name) - map.rails.begin());
-      is_cut = is_cut || row == kMostRailsDrawn;
-      if (row == kMostRailsDrawn) continue;
+      is_cut = is_cut || row > kMostRailsDrawn;
+      if (row > kMostRailsDrawn) continue;
       if (row == map.rails.size()) map.rails.push_back(plan[port].name);
       const std::size_t column = hosts.of(host).value_or(0);
       Status& status = map.cells[{row, column}].status;
@@ -158,10 +160,10 @@ Html rails_picture(const RunReport& report, const PartHealth& health) {
       }
     }
   }
-  if (map.cells.empty()) return {};
-  std::string caption = best[0].empty()
-                            ? "The status of each port. No RDMA bandwidth was measured."
-                            : "The status of each port, and its best RDMA bandwidth in its slower direction.";
+  if (map.rails.size() == 1) return {};
+  std::string caption =
+      best[0].empty() ? "The status of each host and port. No RDMA bandwidth was measured."
+                      : "The status of each host and port, and the port's best RDMA bandwidth in its slower direction.";
   if (is_cut) caption += fmt::format(" Only the first {} port names are drawn.", kMostRailsDrawn);
   return html_figure("Hosts by rail", heat_svg(map), heat_caption(caption, map));
 }

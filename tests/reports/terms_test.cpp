@@ -327,6 +327,7 @@ TEST(Pictures, AHostHasTheColourOfItsWorstCable) {
   const PartHealth health(report);
   EXPECT_THAT(topology_picture(report, health).markup, HasSubstr("<title>h1: warn</title>"));
   EXPECT_THAT(racks_picture(report, health).markup, HasSubstr("<div class=\"warn\"><b>! h1</b>"));
+  EXPECT_THAT(rails_picture(report, health).markup, HasSubstr("<title>whole host, h1: warn</title>"));
 }
 
 }  // namespace
