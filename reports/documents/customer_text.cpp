@@ -180,8 +180,8 @@ std::vector<std::string> exchange_lines(const RunReport& report) {
 
 }  // namespace
 
-std::string capitalised(std::string text) {
-  return text.empty() ? text : uppercase(text.substr(0, 1)) + text.substr(1);
+std::string capitalised(std::string_view text) {
+  return text.empty() ? "" : uppercase(text.substr(0, 1)).append(text.substr(1));
 }
 
 std::string topic_of(std::string_view check) {

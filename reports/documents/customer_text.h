@@ -8,7 +8,7 @@
 // The text of page one. It is written for the customer, so it has no flags and no check ids.
 namespace starctl {
 
-std::string capitalised(std::string text);
+std::string capitalised(std::string_view text);
 std::string topic_of(std::string_view check);  // "PCIe link" for pcie.link
 // Leaves out the clauses of a finding's text that name a flag, a command or a check.
 std::string without_tool_words(std::string_view text);

@@ -212,17 +212,23 @@ bool StageCoverage::is_tested(Id part, const AcceptanceTraits& stage, const std:
   return true;
 }
 
-Coverage StageCoverage::coverage_of(const StageTerms& stage, const std::vector<std::string>& checks,
-                                    const Exchanges& exchanges) const {
-  Coverage coverage{.gap = {name_in_runs(stage)}};
+std::vector<const StageCoverage::CheckHistory*> StageCoverage::histories_of(const std::vector<std::string>& checks,
+                                                                            std::set<std::string>& missing) const {
   std::vector<const CheckHistory*> histories;
   for (const auto& check : checks) {
     if (const auto history = checks_.find(check); history != checks_.end()) {
       histories.push_back(&history->second);
     } else {
-      coverage.missing_checks.insert(check);
+      missing.insert(check);
     }
   }
+  return histories;
+}
+
+Coverage StageCoverage::coverage_of(const StageTerms& stage, const std::vector<std::string>& checks,
+                                    const Exchanges& exchanges) const {
+  Coverage coverage{.gap = {name_in_runs(stage)}};
+  const auto histories = histories_of(checks, coverage.missing_checks);
   std::vector<bool> is_seen(newest_.cables().size());
   const auto is_cable_untested = [&](CableId cable) {
     is_seen[index_of(cable)] = true;

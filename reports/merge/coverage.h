@@ -59,6 +59,8 @@ class StageCoverage {
   bool counts_on(CableId cable, const std::string& check, const JudgedRun& run, std::string& weakness) const;
   bool is_required_on(DeviceId host, RequiredOn required_on) const;
   std::string name_in_runs(const StageTerms& stage) const;
+  std::vector<const CheckHistory*> histories_of(const std::vector<std::string>& checks,
+                                                std::set<std::string>& missing) const;
   template <class Id>
   static bool is_tested(Id part, const AcceptanceTraits& stage, const std::vector<const CheckHistory*>& checks,
                         const Exchanges& exchanges, Coverage& coverage);
