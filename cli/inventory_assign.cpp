@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "cli/commands.h"
 #include "cli/new_inventory.h"
 #include "cli/run_flags.h"
@@ -51,10 +53,18 @@ Result<Exit> assign(const AssignFlags& flags) {
   if (!choices) return choices.error();
   const auto earlier = flags.keep.empty() ? Inventory() : load_inventory_file(flags.keep);
   if (!earlier) return Error{"--keep: " + earlier.error().message};
-  auto assigned = assign_plan(flags.inventory, *plan, *earlier, *choices, flags.destination.dir.empty());
+  const auto has_address = [](const Cable& cable) { return cable.ends[0].address || cable.ends[1].address; };
+  if (!flags.keep.empty() && std::ranges::none_of(earlier->cables(), has_address))
+    return Error{fmt::format("--keep: {} has no addresses to keep", flags.keep),
+                 "Name the plan that was assigned before, and import the new sheet into another directory."};
+  std::error_code ignored;
+  const bool in_place =
+      flags.destination.dir.empty() ||
+      std::filesystem::equivalent(cluster_file_at(flags.inventory), cluster_file_at(flags.destination.dir), ignored);
+  auto assigned = assign_plan(flags.inventory, *plan, *earlier, *choices, in_place);
   if (!assigned) return assigned.error();
   Production& production = assigned->production;
-  if (!flags.destination.dir.empty()) {
+  if (!in_place) {
     auto files = save_plan(assigned->inventory, flags.destination.dir, flags.destination.force);
     if (!files) return files.error();
     production.files = std::move(*files);

@@ -101,9 +101,14 @@ std::string assignment_as_text(const Inventory& inventory, const Production& pro
     if (plane.address_pool)
       pools.push_back(fmt::format("  plane {}: {}{}\n", printable(plane.name), to_string(*plane.address_pool),
                                   plane.bgp == Peering::unnumbered ? ", with BGP unnumbered between switches" : ""));
+    if (!plane.address_pool && plane.transport != Transport::infiniband)
+      pools.push_back(fmt::format("  plane {}: left alone, unless --plane names it\n", printable(plane.name)));
   }
   if (inventory.loopback_pool) pools.push_back(fmt::format("  loopbacks: {}\n", to_string(*inventory.loopback_pool)));
   if (inventory.asn_pool) pools.push_back(fmt::format("  ASNs: {}\n", to_string(*inventory.asn_pool)));
+  if (counts.kept > 0)
+    pools.push_back(fmt::format("Kept {}. A pool, or --unnumbered, applies only where the plan had none.\n",
+                                counted(counts.kept, "address", "addresses")));
   return fmt::format("Assigned {}, {} and {}.\n{}{}\n", counted(counts.addresses, "address", "addresses"),
                      counted(counts.loopbacks, "loopback"), counted(counts.asns, "ASN"), join(pools, ""),
                      production.files.empty() ? "No file was changed."

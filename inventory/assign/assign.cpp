@@ -7,6 +7,8 @@
 
 #include "core/host_set.h"
 #include "core/text.h"
+#include "inventory/assign/asn_paths.h"
+#include "inventory/spelling.h"
 
 // Each tier takes from its own part of a pool, in the order of racks, names and ports. The order of the sheet's rows
 // does not matter. Racks that are added later come last in that order, so even a plan that is assigned afresh gives the
@@ -85,29 +87,70 @@ bool comes_before(const Device& a, const Device& b) {
 
 std::size_t tier_of_switch(Role role) { return role == Role::leaf ? 0 : role == Role::spine ? 1 : 2; }
 
+InterfaceAddress alone(const IpAddress& address) {
+  return {address, static_cast<std::uint8_t>(address.is_ipv6() ? 128 : 32)};
+}
+
+// A BMC may be given as a URL, or with a port.
+std::optional<IpAddress> address_in(std::string_view text) {
+  if (const auto scheme = text.find("://"); scheme != std::string_view::npos) text.remove_prefix(scheme + 3);
+  text = text.substr(0, text.find('/'));
+  if (const auto bare = parse_ip_address(text)) return bare;
+  return parse_ip_address(text.starts_with('[') ? text.substr(1, text.find(']') - 1) : text.substr(0, text.find(':')));
+}
+
+UsedNetworks networks_in(const Inventory& plan) {
+  UsedNetworks used;
+  for (std::size_t i = 0; i < plan.port_count(); ++i) {
+    if (const auto& address = plan[id_at<PortId>(i)].address) used.add(*address);
+  }
+  for (const Device& device : plan.devices()) {
+    if (device.loopback) used.add({*device.loopback});
+  }
+  return used;
+}
+
+// On a Linux switch, eth0 may be any port.
+bool ends_at_management_port(const Inventory& plan, CableId cable) {
+  return std::ranges::any_of(ends_of(cable), [&](PortId end) {
+    return !plan.owner(end).is_host() && plan.owner(end).os != Os::linux && is_management_port(plan[end].name);
+  });
+}
+
+// Plain Ethernet beside an RDMA plane is usually the management or front-end network, whose addresses are the site's.
+std::set<PlaneId> planes_to_assign(const Inventory& plan, std::optional<PlaneId> named) {
+  const bool has_rdma =
+      std::ranges::any_of(plan.planes(), [](const Plane& each) { return each.transport != Transport::ethernet; });
+  std::set<PlaneId> for_management;
+  for (std::size_t i = 0; i < plan.cables().size(); ++i) {
+    if (ends_at_management_port(plan, id_at<CableId>(i))) for_management.insert(plan.cables()[i].plane);
+  }
+  std::set<PlaneId> planes;
+  for (std::size_t i = 0; i < plan.planes().size(); ++i) {
+    const auto id = id_at<PlaneId>(i);
+    const bool is_usual =
+        plan[id].transport == Transport::roce || plan[id].address_pool || (!has_rdma && !for_management.contains(id));
+    if (plan[id].transport != Transport::infiniband && (named ? named == id : is_usual)) planes.insert(id);
+  }
+  return planes;
+}
+
 class Assigner {
  public:
-  Assigner(const AssignChoices& choices, Inventory& plan) : choices_(choices), plan_(plan) {
-    for (std::size_t i = 0; i < plan.port_count(); ++i) {
-      if (const auto& address = plan[id_at<PortId>(i)].address) used_.add(*address);
-    }
+  Assigner(const AssignChoices& choices, Inventory& plan)
+      : choices_(choices), plan_(plan), planes_(planes_to_assign(plan, choices.plane)), used_(networks_in(plan)) {
     for (const Device& device : plan.devices()) {
-      if (device.loopback) used_.add({*device.loopback});
       if (device.asn) used_asns_.insert(*device.asn);
     }
   }
 
   Result<std::vector<std::string>> run() {
-    std::vector<PlaneId> planes;
-    for (std::size_t i = 0; i < plan_.planes().size(); ++i) {
-      if (is_chosen(id_at<PlaneId>(i))) planes.push_back(id_at<PlaneId>(i));
-    }
-    if (planes.empty())
+    if (planes_.empty())
       return Error{choices_.plane ? fmt::format("the plane '{}' is InfiniBand", plan_[*choices_.plane].name)
-                                  : "the plan has no Ethernet plane",
-                   "Only Ethernet planes need addresses. On InfiniBand, the subnet manager assigns them."};
+                                  : "the plan has no RoCE plane",
+                   "InfiniBand needs no addresses. To give them to a plane of plain Ethernet, name it with --plane."};
     Outcome step = Done{};
-    for (const PlaneId plane : planes) {
+    for (const PlaneId plane : planes_) {
       if (step) step = choose_pool(plane);
     }
     if (step) step = assign_switches();
@@ -118,20 +161,25 @@ class Assigner {
           fmt::format("the bonds of {} got no address, because a bond needs a subnet that its switches "
                       "share; write it into the cable sheet",
                       fold_host_set({bonded_hosts_.begin(), bonded_hosts_.end()})));
+    for (const PlaneId plane : planes_) {
+      if (const auto cut = find_pair_cut_by_asns(plan_, plane))
+        notes_.push_back(
+            fmt::format("{} and {} will not learn each other's routes, because every path between them has "
+                        "one ASN twice; give the switches on it ASNs of their own",
+                        plan_[cut->first].name, plan_[cut->second].name));
+    }
     return notes_;
   }
 
  private:
-  bool is_chosen(PlaneId id) const {
-    return plan_[id].transport != Transport::infiniband && choices_.plane.value_or(id) == id;
-  }
+  bool is_chosen(PlaneId id) const { return planes_.contains(id); }
 
   // Routes to the fabric would otherwise hide a part of the management network.
   Outcome check_outside_management(const InterfaceAddress& pool, const char* flag) const {
     for (const Device& device : plan_.devices()) {
       for (const std::string& text : {device.name, device.address, device.bmc}) {
-        const auto address = parse_ip_address(text);
-        if (address && pool.contains(*address) && !used_.overlaps(*parse_interface_address(text)))
+        const auto address = address_in(text);
+        if (address && pool.contains(*address) && !used_.overlaps(alone(*address)))
           return Error{
               fmt::format("the pool {} contains {}, a management address of {}", to_string(pool), text, device.name),
               fmt::format("Give a network that the site does not use, with {}.", flag)};
@@ -214,6 +262,7 @@ class Assigner {
       }
       plan_.asn_pool = pool;
     }
+    if (choices_.asns) plan_.asn_pool = pool;
     return Done{};
   }
 
@@ -247,6 +296,7 @@ class Assigner {
       plan_.set_loopback(id, loopback->ip.as_ipv4().value_or(Ipv4{}));
       plan_.loopback_pool = pool;
     }
+    if (choices_.loopbacks) plan_.loopback_pool = pool;
     return assign_asns(switches);
   }
 
@@ -277,7 +327,7 @@ class Assigner {
   void complete(PortId known, const InterfaceAddress& address) {
     if (const auto far = point_to_point_peer(address)) {
       plan_.set_address(peer_of(known), {*far, address.prefix});
-    } else if (!plan_.owner(known).is_host()) {
+    } else {
       notes_.push_back(fmt::format("{}: {} got no address, because {} at its other end is not a point-to-point network",
                                    plan_.place_of(cable_of(known)), plan_.target_of(peer_of(known)),
                                    to_string(address)));
@@ -311,7 +361,7 @@ class Assigner {
     for (std::size_t i = 0; i < plan_.cables().size(); ++i) {
       const auto id = id_at<CableId>(i);
       const PortId lower = lower_end(id);
-      if (!is_chosen(plan_[id].plane) || note_bond(lower)) continue;
+      if (!is_chosen(plan_[id].plane) || ends_at_management_port(plan_, id) || note_bond(lower)) continue;
       const auto own = plan_[lower].address;
       const auto far = plan_[peer_of(lower)].address;
       if (own && !far) complete(lower, *own);
@@ -331,6 +381,7 @@ class Assigner {
 
   const AssignChoices& choices_;
   Inventory& plan_;
+  std::set<PlaneId> planes_;
   UsedNetworks used_;
   std::set<Asn> used_asns_;
   std::map<std::pair<InterfaceAddress, unsigned>, NetworkPool> pools_;  // by the pool and the size of its networks
@@ -358,13 +409,20 @@ void keep_pools(const Inventory& earlier, Inventory& plan) {
 
 }  // namespace
 
-void keep_assignments(const Inventory& earlier, Inventory& plan) {
+Outcome keep_assignments(const Inventory& earlier, Inventory& plan) {
+  const UsedNetworks used = networks_in(plan);
+  const auto clash = [](const std::string& owner, const std::string& value) {
+    return Error{fmt::format("--keep: the earlier plan gives {} {}, which this plan uses elsewhere", owner, value),
+                 "Write the value that it should have into this plan."};
+  };
   keep_pools(earlier, plan);
   for (const Device& old : earlier.devices()) {
     const auto id = plan.find_device(old.name);
     if (!id || plan[*id].is_host()) continue;
     if (old.asn && !plan[*id].asn) plan.set_asn(*id, *old.asn);
-    if (old.loopback && !plan[*id].loopback) plan.set_loopback(*id, *old.loopback);
+    if (!old.loopback || plan[*id].loopback) continue;
+    if (used.overlaps({*old.loopback})) return clash(old.name, to_string(*old.loopback));
+    plan.set_loopback(*id, *old.loopback);
   }
   // A network follows the end in the lower tier, so a host keeps its address if its cable has moved to another port.
   for (std::size_t i = 0; i < earlier.cables().size(); ++i) {
@@ -372,9 +430,13 @@ void keep_assignments(const Inventory& earlier, Inventory& plan) {
     if (earlier.owner(upper).role < earlier.owner(lower).role) std::swap(lower, upper);
     const auto port = same_port(earlier, lower, plan);
     if (!port || plan[*port].address || plan[peer_of(*port)].address) continue;
-    if (const auto& address = earlier[lower].address) plan.set_address(*port, *address);
-    if (const auto& address = earlier[upper].address) plan.set_address(peer_of(*port), *address);
+    for (const auto& [from, to] : {std::pair(lower, *port), {upper, peer_of(*port)}}) {
+      const auto& address = earlier[from].address;
+      if (address && used.overlaps(alone(address->ip))) return clash(earlier.target_of(from), to_string(*address));
+      if (address) plan.set_address(to, *address);
+    }
   }
+  return Done{};
 }
 
 Result<std::vector<std::string>> assign_missing(const AssignChoices& choices, Inventory& plan) {
@@ -385,6 +447,7 @@ AssignedCounts count_assigned(const Inventory& before, const Inventory& after) {
   AssignedCounts counts;
   for (std::size_t i = 0; i < after.port_count(); ++i)
     counts.addresses += before[id_at<PortId>(i)].address != after[id_at<PortId>(i)].address ? 1 : 0;
+  for (std::size_t i = 0; i < before.port_count(); ++i) counts.kept += before[id_at<PortId>(i)].address ? 1 : 0;
   for (std::size_t i = 0; i < after.devices().size(); ++i) {
     counts.loopbacks += before.devices()[i].loopback != after.devices()[i].loopback ? 1 : 0;
     counts.asns += before.devices()[i].asn != after.devices()[i].asn ? 1 : 0;

@@ -15,7 +15,7 @@ struct AssignChoices {
 };
 
 // Gives `plan` what `earlier` has for the same cables and switches, wherever `plan` has nothing.
-void keep_assignments(const Inventory& earlier, Inventory& plan);
+Outcome keep_assignments(const Inventory& earlier, Inventory& plan);
 
 // Gives each Ethernet cable a network of its own, and each of their switches a loopback and an ASN. Nothing that the
 // plan already has is changed. Returns a note for each thing that needs a person's decision.
@@ -26,6 +26,7 @@ struct AssignedCounts {
   std::size_t addresses = 0;
   std::size_t loopbacks = 0;
   std::size_t asns = 0;
+  std::size_t kept = 0;  // the addresses that `before` had
 };
 AssignedCounts count_assigned(const Inventory& before, const Inventory& after);
 

@@ -9,7 +9,7 @@ namespace starctl {
 Result<AssignedPlan> assign_plan(const std::string& path, const Inventory& plan, const Inventory& earlier,
                                  const AssignChoices& choices, bool in_place) {
   AssignedPlan assigned{plan};
-  keep_assignments(earlier, assigned.inventory);
+  if (const auto kept = keep_assignments(earlier, assigned.inventory); !kept) return kept.error();
   const auto notes = assign_missing(choices, assigned.inventory);
   if (!notes) return notes.error();
   assigned.production = {

@@ -114,7 +114,12 @@ TEST(Assign, TakesTheValuesOfAnEarlierPlan) {
                                      {.addresses = must(parse_address_pool("172.20.0.0/24")), .unnumbered = true});
   Inventory plan = must(
       load_text(replace_all(racks_cluster(3), "[1-6]", "[0-6]"), racks_cables(3) + "gpu0,rail0,leaf1,Ethernet0\n"));
-  keep_assignments(earlier, plan);
+  Inventory clashing = plan;
+  clashing.set_address(must(find_target_port(plan, "gpu0:rail0")),
+                       parse_interface_address("172.20.0.3/31").value_or(InterfaceAddress{}));
+  EXPECT_THAT(error_of(keep_assignments(earlier, clashing)),
+              HasSubstr("gives gpu2:rail0 172.20.0.3/31, which this plan uses"));
+  must(keep_assignments(earlier, plan));
   const auto values = values_of(assigned(plan));
   EXPECT_TRUE(std::ranges::includes(values, values_of(earlier)));
   EXPECT_EQ(values.at("gpu0:rail0"), "172.20.0.9/31");
@@ -145,8 +150,35 @@ TEST(Assign, FillsASmallPoolAndThenSaysWhatIsLeftOut) {
   EXPECT_THAT(error_with({.asns = AsnRange{65533, 65535}}), HasSubstr("no ASN left"));
   EXPECT_THAT(error_with({}, replace_all(racks_cluster(2), "role: spine", "role: spine\n    address: 10.20.0.[1-2]")),
               HasSubstr("10.20.0.1, a management address of spine1"));
+  EXPECT_THAT(error_with({}, replace_all(racks_cluster(2), "role: spine",
+                                         "role: spine\n    bmc: [a, 'https://10.15.0.9:8443/']")),
+              HasSubstr("a management address of spine2"));
   EXPECT_THAT(error_of(parse_address_pool("10.0.0.1/16")), HasSubstr("did you mean 10.0.0.0/16"));
   EXPECT_THAT(error_of(parse_address_pool("126.0.0.0/7")), HasSubstr("cannot be routed"));
+}
+
+TEST(Assign, LeavesTheSitesNetworksAloneUnlessTheyAreNamed) {
+  const Inventory plan = must(load_text(racks_cluster(1, "  front: {transport: ethernet, cables: cables.csv}\n"),
+                                        "a_device,a_port,b_device,b_port,plane\ngpu1,rail0,leaf1,e1,compute\n"
+                                        "gpu1,eno1,spine2,e1,front\nleaf1,eth0,spine2,e2,front\n"));
+  EXPECT_EQ(values_of(assigned(plan)).size(), 4U);
+  const auto named = values_of(assigned(plan, {.plane = plan.find_plane("front")}));
+  EXPECT_TRUE(named.contains("gpu1:eno1"));
+  EXPECT_FALSE(named.contains("leaf1:eth0") || named.contains("gpu1:rail0"));
+}
+
+TEST(Assign, SaysWhenThePlansOwnAsnsCutTwoLeavesOff) {
+  const auto notes_with = [](const std::string& role, const std::string& cables) {
+    Inventory plan = must(load_text(
+        replace_all(racks_cluster(2), role, role == "role: leaf" ? "asn: 65001, " + role : role + "\n    asn: 65001"),
+        cables));
+    return must(assign_missing({}, plan));
+  };
+  const std::string apart =
+      "a_device,a_port,b_device,b_port\ngpu1,a,leaf1,1\ngpu2,a,leaf2,1\nleaf1,2,spine1,1\nleaf2,2,spine2,1\n";
+  EXPECT_THAT(notes_with("role: leaf", racks_cables(2)), ElementsAre(HasSubstr("leaf1 and leaf2 will not learn")));
+  EXPECT_THAT(notes_with("role: spine", apart + "spine1,2,spine2,2\n"), ElementsAre(HasSubstr("one ASN twice")));
+  EXPECT_THAT(notes_with("role: spine", apart), IsEmpty());
 }
 
 TEST(Assign, LeavesABondToItsOwner) {
