@@ -5,6 +5,7 @@
 #include "core/os/random.h"
 #include "core/text.h"
 #include "devices/fleet/device_commands.h"
+#include "devices/sonic/sonic_configuration.h"
 
 namespace starctl::configure {
 namespace {
@@ -18,7 +19,8 @@ std::size_t timeouts_for(const Rollout& rollout, const std::vector<std::size_t>&
   for (const std::size_t index : indexes) {
     const auto& settings = rollout.edits[index].settings;
     const auto slow = std::ranges::count_if(settings, [](const Setting& each) {
-      return contains(each.command, "systemctl") || each.name.ends_with(".breakout") || is_saved_config(each);
+      return contains(each.command, "systemctl") || each.name.ends_with(".breakout") || is_saved_config(each) ||
+             equals_any(each.name, {kPresetSetting, kBuffersSetting});
     });
     most = std::max(most, 1 + settings.size() / kSettingsPerTimeout + kTimeoutsPerSlowSetting * slow);
   }

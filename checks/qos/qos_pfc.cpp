@@ -16,8 +16,9 @@ PortResult pfc_of_port(const RocePort& port) {
   if (std::ranges::count(own, port.priority) == 0)
     return failed(fmt::format("PFC on priority {}", port.priority), observed);
   if (const auto& headroom = port.qos.headroom; headroom && std::ranges::count(*headroom, port.priority) == 0)
-    return failed(fmt::format("a lossless buffer for priority {}", port.priority), observed + ", with no headroom",
-                  "Give the port a cable length and a lossless priority group. `starctl configure apply` does so.");
+    return failed(
+        fmt::format("a lossless buffer for priority {}", port.priority), observed + ", with no headroom",
+        "Give the port a cable length and a lossless priority group. `starctl configure plan` shows what is missing.");
   const auto far = port.far != nullptr ? port.far->pfc : std::nullopt;
   // SONiC's vendors make two priorities lossless. A host that uses only one of them loses nothing.
   const bool faces_host = port.cluster.inventory.owner(peer_of(port.id)).is_host();

@@ -45,7 +45,7 @@ void judge_ecmp_seeds(const LinksView& cluster, Findings& findings) {
 Check ecmp_seeds() {
   return {{.id = "ecmp.seeds",
            .summary = "no switch uses the same ECMP hash seed as a switch in a tier below it",
-           .reads = "SONiC's SWITCH_TABLE, or Linux's fib_multipath_hash_seed.",
+           .reads = "SONiC's SWITCH_TABLE, Linux's fib_multipath_hash_seed, or the configuration of NVUE or EOS.",
            .why = "With the same seed, flows that hashed to one switch hash alike again there, and use only a few of "
                   "its links (hash polarisation).",
            .remedy = "Configure a different hash seed on each tier."},

@@ -66,10 +66,11 @@ step 'switch state' try_root sonic-db-dump -n APPL_DB -y -k SWITCH_TABLE:switch
 )";
   for (const char* table : kTables)
     steps += fmt::format("step {} try_root {}\n", shell_quote(table), dump_command(table));
-  if (!snapshot.device().breakout.empty())
-    steps += R"(platform=$(try_root sonic-db-cli CONFIG_DB HGET 'DEVICE_METADATA|localhost' platform)
-step platform cat "/usr/share/sonic/device/$platform/platform.json"
-)";
+  steps += R"sh(metadata() { try_root sonic-db-cli CONFIG_DB HGET 'DEVICE_METADATA|localhost' "$1"; }
+platform=/usr/share/sonic/device/$(metadata platform)
+step 'hwsku files' ls "$platform/$(metadata hwsku)/"
+)sh";
+  if (!snapshot.device().breakout.empty()) steps += "step platform cat \"$platform/platform.json\"\n";
   return steps;
 }
 

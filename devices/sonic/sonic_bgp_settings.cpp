@@ -6,34 +6,8 @@
 namespace starctl::configure {
 namespace {
 
-void add_sonic_loopback(const Snapshot& snapshot, const ConfigDb& database, std::vector<Setting>& settings) {
-  const auto loopback = snapshot.device().loopback;
-  if (!loopback) return;
-  const std::string interface = "LOOPBACK_INTERFACE|Loopback0";
-  const std::string address = to_string(InterfaceAddress{*loopback});
-  Setting setting{"loopback.address", std::nullopt, address, database.has(fmt::format("{}|{}", interface, address)),
-                  SettingStep::preparation};
-  for (const auto& [key, fields] : database.under(interface + "|")) {
-    if (!contains(key, ":")) setting.from = key.substr(interface.size() + 1);
-  }
-  if (snapshot.access.value_or(std::set<std::string>()).contains("Loopback0"))
-    setting.obstacle = "it carries starctl's own login";
-  settings.push_back(sonic_address(database, setting, interface));
-}
-
-// SONiC reads the ASN only when the BGP container starts, so the container is restarted.
-Setting sonic_asn(const Snapshot& snapshot, const ConfigDb& database) {
-  const std::string key = "DEVICE_METADATA|localhost";
-  const std::string wanted = fmt::to_string(snapshot.device().asn.value_or(0));
-  const auto before = database.field(key, "bgp_asn");
-  Setting setting = database.write({"bgp.asn", before, wanted, before == wanted, SettingStep::preparation},
-                                   {{key, {{"bgp_asn", wanted}}}});
-  // systemd refuses the fourth start in 20 minutes, unless its count is reset.
-  const char* restart = " && systemctl reset-failed bgp && systemctl restart bgp";
-  setting.command += restart;
-  setting.undo += restart;
-  return setting;
-}
+// systemd refuses the fourth start in 20 minutes, unless its count is reset.
+constexpr const char* kThenRestartBgp = " && systemctl reset-failed bgp && systemctl restart bgp";
 
 // STATE_DB lags behind FRR by up to 15 seconds, so it may still show a session whose neighbour has been removed.
 bool has_sessions(const Snapshot& snapshot) {
@@ -46,6 +20,41 @@ bool has_sessions(const Snapshot& snapshot) {
     const auto is_its_peer = [&](const std::string& neighbour) { return neighbour == each.peer; };
     return each.is_up() && (!is_frr_read || takes_any_peer || std::ranges::any_of(neighbours, is_its_peer));
   });
+}
+
+// SONiC reads the router id, and the source address of its routes, only when the BGP container starts.
+void add_sonic_loopback(const Snapshot& snapshot, const ConfigDb& database, std::vector<Setting>& settings) {
+  const auto loopback = snapshot.device().loopback;
+  if (!loopback) return;
+  const std::string interface = "LOOPBACK_INTERFACE|Loopback0";
+  const std::string address = to_string(InterfaceAddress{*loopback});
+  Setting setting{"loopback.address", std::nullopt, address, database.has(fmt::format("{}|{}", interface, address)),
+                  SettingStep::preparation};
+  for (const auto& [key, fields] : database.under(interface + "|")) {
+    if (!contains(key, ":")) setting.from = key.substr(interface.size() + 1);
+  }
+  if (snapshot.access.value_or(std::set<std::string>()).contains("Loopback0"))
+    setting.obstacle = "it carries starctl's own login";
+  if (setting.from && has_sessions(snapshot))
+    setting.obstacle = "it has BGP sessions, and a new loopback would drop them";
+  Setting& added = settings.emplace_back(sonic_address(database, setting, interface));
+  if (!setting.from || !database.drives_bgp()) return;
+  // A new ASN comes next, and restarts the container. An undo goes in the other order.
+  if (!snapshot.device().asn || database.metadata("bgp_asn") == fmt::to_string(*snapshot.device().asn))
+    added.command += kThenRestartBgp;
+  added.undo += kThenRestartBgp;
+}
+
+// SONiC reads the ASN only when the BGP container starts, so the container is restarted.
+Setting sonic_asn(const Snapshot& snapshot, const ConfigDb& database) {
+  const std::string key = "DEVICE_METADATA|localhost";
+  const std::string wanted = fmt::to_string(snapshot.device().asn.value_or(0));
+  const auto before = database.field(key, "bgp_asn");
+  Setting setting = database.write({"bgp.asn", before, wanted, before == wanted, SettingStep::preparation},
+                                   {{key, {{"bgp_asn", wanted}}}});
+  setting.command += kThenRestartBgp;
+  setting.undo += kThenRestartBgp;
+  return setting;
 }
 
 std::string sonic_bgp_obstacle(const Snapshot& snapshot, const ConfigDb& database, const Setting& asn) {
@@ -100,7 +109,7 @@ void add_sonic_bgp(const Snapshot& snapshot, const ConfigDb& database, std::vect
 // Only a switch that has been set up with the wrong type needs a person. One from the factory gets its type from
 // starctl.
 void report_seed(const Snapshot& snapshot, const ConfigDb& database, DevicePlan& plan) {
-  if (plan.find("type") == nullptr &&
+  if (!database.has(kFactoryLoopback) && database.metadata("type") &&
       !contains(database.metadata("type").value_or(""), sonic_tier(snapshot.device().role).type) &&
       shares_hash_seed(snapshot))
     plan.settings.push_back({.name = "ecmp.hash_seed",

@@ -10,6 +10,7 @@
 namespace starctl::configure {
 namespace {
 
+constexpr const char* kSeedSetting = "ecmp.tier_seed";
 constexpr const char* kLoadedBuffers = "/etc/starctl/default-buffers.json";
 constexpr std::array kQosTables = {"PORT_QOS_MAP", "*_TO_*_MAP",   "MAP_PFC_PRIORITY_TO_QUEUE",
                                    "QUEUE",        "WRED_PROFILE", "BUFFER_*",
@@ -55,6 +56,50 @@ Setting type_setting(const ConfigDb& database, Role role) {
   if (const auto seed = database.state(ConfigDb::kSwitchState, "ecmp_hash_seed")) {
     setting.command += " && " + set_seed_command(tier.seed, offset ? std::optional(tier.offset) : std::nullopt);
     setting.undo += " && " + set_seed_command(*seed, offset);
+  }
+  return setting;
+}
+
+// Whether the directory of the switch's model (its HwSKU) is known to lack the file.
+bool lacks_template(const Snapshot& snapshot, std::string_view file) {
+  const auto listing = output_of(snapshot.answers, "hwsku files");
+  return listing && contains(*listing, ".") && std::ranges::count(split_words(*listing), file) == 0;
+}
+
+// `config qos reload` fails if the model has no buffer template for the switch's type. Few have one for a SpineRouter.
+bool has_buffers_for(const Snapshot& snapshot, const ConfigDb& database, Role role) {
+  constexpr std::uint32_t kFirstWithSpineBuffers = 202411;
+  if (role == Role::spine || lacks_template(snapshot, "buffers_defaults_t1.j2")) return true;
+  return role == Role::leaf
+             ? !lacks_template(snapshot, "buffers_defaults_t0.j2")
+             : database.release() < kFirstWithSpineBuffers || !lacks_template(snapshot, "buffers_defaults_t2.j2");
+}
+
+// For a switch that must keep its type. At boot, SONiC's own seed must be in place before it is replaced.
+Setting seed_setting(const ConfigDb& database, Role role) {
+  const SonicTier tier = sonic_tier(role);
+  const auto seed = database.state(ConfigDb::kSwitchState, "ecmp_hash_seed");
+  const auto offset = database.state(ConfigDb::kSwitchState, "ecmp_hash_offset");
+  return {kSeedSetting,
+          seed,
+          tier.seed,
+          seed == tier.seed,
+          SettingStep::preparation,
+          fmt::format("for try in $(seq 120); do sonic-db-dump -n APPL_DB -k {} | grep -q ecmp_hash_seed && break; "
+                      "sleep 1; done; {}",
+                      ConfigDb::kSwitchState,
+                      set_seed_command(tier.seed, offset ? std::optional(tier.offset) : std::nullopt)),
+          set_seed_command(seed.value_or("0"), offset)};
+}
+
+// Until 202205, no daemon follows this field.
+Setting hostname_setting(const ConfigDb& database, const std::string& name) {
+  constexpr std::uint32_t kLastWithoutDaemon = 202205;
+  Setting setting = database.write({"hostname", "sonic", name, name == "sonic", SettingStep::preparation},
+                                   {{ConfigDb::kMetadata, {{"hostname", name}}}});
+  for (std::string* command : {&setting.command, &setting.undo}) {
+    if (database.release() <= kLastWithoutDaemon)
+      *command += " && systemctl restart hostname-config && { monit reload || true; }";
   }
   return setting;
 }
@@ -144,12 +189,12 @@ void add_identity(const Snapshot& snapshot, const ConfigDb& database, std::vecto
   const Device& device = snapshot.device();
   if (!device.asn) return;
   const std::string name(split(device.name, '.').front());
-  if (const auto before = database.metadata("hostname"); before == "sonic" && is_hostname(name))
-    settings.push_back(database.write({"hostname", before, name, before == name, SettingStep::preparation},
-                                      {{ConfigDb::kMetadata, {{"hostname", name}}}}));
+  if (database.metadata("hostname") == "sonic" && is_hostname(name))
+    settings.push_back(hostname_setting(database, name));
   // The type also chooses routing policies and buffer sizes, so it is left alone on a switch that has been set up.
-  if (database.has(kFactoryLoopback) || !database.metadata("type"))
-    settings.push_back(type_setting(database, device.role));
+  if (!database.has(kFactoryLoopback) && database.metadata("type")) return;
+  settings.push_back(has_buffers_for(snapshot, database, device.role) ? type_setting(database, device.role)
+                                                                      : seed_setting(database, device.role));
 }
 
 // Buffer sizes depend on the chip, so they must come from the vendor's templates. Loading those deletes all QoS tables
@@ -167,6 +212,10 @@ void add_default_buffers(const Snapshot& snapshot, const ConfigDb& database, std
       {kBuffersSetting, std::nullopt, "the vendor's", false, SettingStep::preparation,
        fmt::format("config qos reload && mkdir -p /etc/starctl && {{ {}}} | jq -s add >{}", dumps, kLoadedBuffers),
        fmt::format("config qos clear && rm -f {}", kLoadedBuffers), Persistence::config_db});
+  // Without its templates, the command loads nothing and still succeeds.
+  if (lacks_template(snapshot, "buffers.json.j2") || lacks_template(snapshot, "qos.json.j2"))
+    settings.back().obstacle =
+        "this HwSKU has no QoS templates: choose another one, or load buffers from the switch's vendor";
 }
 
 std::string factory_change_steps(const Snapshot& snapshot) {
@@ -177,6 +226,8 @@ std::string factory_change_steps(const Snapshot& snapshot) {
 
 std::optional<PresentValue> present_factory_setting(const RollbackState& state, const ConfigDb& database,
                                                     const Setting& made) {
+  if (made.name == kSeedSetting)
+    return PresentValue::of(made, database.state(ConfigDb::kSwitchState, "ecmp_hash_seed"));
   if (made.name == kPresetSetting) return present_preset(state, database, made);
   return made.name == kBuffersSetting ? present_buffers(state, database, made) : std::nullopt;
 }

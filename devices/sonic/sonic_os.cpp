@@ -49,7 +49,8 @@ std::string sonic_port_move_command(const DeviceAction& action, Position to) {
 // TSA (traffic shift away) drains the switch, TSB brings the traffic back, and TSC shows the state. The first two only
 // write CONFIG_DB. The route maps change some time later, and halfway TSC answers "Not consistent".
 std::string traffic_shift_read_command(const DeviceAction& /*action*/) {
-  return "wanted=$(sonic-db-cli CONFIG_DB HGET 'BGP_DEVICE_GLOBAL|STATE' tsa_enabled); for try in $(seq 8); do "
+  return "wanted=$(sonic-db-cli CONFIG_DB HGET 'BGP_DEVICE_GLOBAL|STATE' tsa_enabled); end=$(($(date +%s) + 12)); "
+         "while [ $(date +%s) -lt $end ]; do "
          "mode=$(TSC no-stats); case $wanted$mode in *consistent* | true*Normal* | false*Maintenance*) sleep 1 ;; "
          "*) break ;; esac; done; vtysh -c 'show running-config' | grep 'bgp graceful-shutdown'; echo \"$mode\"";
 }

@@ -7,6 +7,9 @@ namespace starctl::configure {
 namespace {
 
 constexpr const char* kOwnName = "STARCTL";
+constexpr const char* kNoPools =
+    "the switch has no buffer pools; their sizes must come from its vendor, through `config qos reload` on a HwSKU "
+    "that has them";
 constexpr std::size_t kLongestName = 32;                     // of a map, in the YANG models
 constexpr std::uint32_t kReleaseWithTwoPriorities = 202111;  // its YANG model allows PFC on no more than two
 
@@ -118,9 +121,7 @@ struct PortQueues {
     ConfigFields fields = {{"pfc_enable", priority_list(wants.paused)}};
     if (database.release() == kReleaseWithTwoPriorities && wants.paused.size() > 2)
       want.obstacle = "this release allows PFC on at most two priorities";
-    if (lacks_pools)
-      want.obstacle =
-          "the switch has no buffer pools, and their sizes must come from its vendor: run `config qos reload`";
+    if (lacks_pools) want.obstacle = kNoPools;
     add_if_missing(fields, "tc_to_pg_map", "TC_TO_PRIORITY_GROUP_MAP", fmt::format("{}_{}", kOwnName, wants.priority),
                    identity_map(wants.priority), want);
     add_if_missing(fields, "pfc_to_queue_map", "MAP_PFC_PRIORITY_TO_QUEUE", kOwnName, identity_map(), want);
@@ -151,8 +152,9 @@ struct PortQueues {
   // group. A port that a breakout has created has neither.
   std::optional<Setting> headroom() const {
     const auto& now = port.now.qos.headroom;
-    if (wants.paused.empty() || lacks_pools || !now || std::ranges::count(*now, wants.priority) > 0)
-      return std::nullopt;
+    if (wants.paused.empty() || !now || std::ranges::count(*now, wants.priority) > 0) return std::nullopt;
+    if (lacks_pools)
+      return Setting{.name = "headroom", .from = "off", .to = "on", .step = SettingStep::queues, .obstacle = kNoPools};
     ConfigEntries entries;
     const ConfigEntries lengths = database.under("CABLE_LENGTH|");
     const auto usual = lengths.empty() ? std::nullopt : usual_cable_length(lengths.begin()->second);
@@ -195,7 +197,8 @@ struct PortQueues {
 void add_sonic_queues(const Snapshot& snapshot, const ConfigDb& database, std::vector<Setting>& settings) {
   SharedTables tables{database, settings};
   std::vector<Setting> of_ports;
-  const bool gets_pools = std::ranges::count(settings, kBuffersSetting, &Setting::name) > 0;
+  const bool gets_pools =
+      std::ranges::any_of(settings, [](const Setting& each) { return each.name == kBuffersSetting && each.is_due(); });
   const bool lacks_pools = database.under("BUFFER_POOL|").empty() && !gets_pools;
   const int interval = poll_interval(database);
   for (const ManagedPort& port : managed_ports(snapshot)) {

@@ -140,6 +140,27 @@ TEST(SonicFactory, TheVendorsBuffersAreClearedOnlyIfNobodyHasChangedThem) {
               HasSubstr("Ethernet16 of CABLE_LENGTH|AZURE"));
 }
 
+TEST(SonicFactory, AModelWithoutTemplatesKeepsItsTypeAndIsNotGivenPfc) {
+  FactorySonic leaf(202411, ", qos: lossless", kNumbered);
+  leaf.answers["switch state"] = R"({"SWITCH_TABLE:switch": {"value": {"ecmp_hash_seed": "10"}}})";
+  leaf.answers["hwsku files"] = "buffers.json.j2\nbuffers_defaults_t1.j2\nqos.json.j2\n";
+  EXPECT_THAT(due_names(leaf.plan()),
+              AllOf(Contains("ecmp.tier_seed"), Contains(kBuffersSetting), Not(Contains("type"))));
+  leaf.answers["hwsku files"] = "port_config.ini\n";
+  const DevicePlan plan = leaf.plan();
+  EXPECT_THAT(due_names(plan), AllOf(Contains("type"), Not(Contains(kBuffersSetting)), Not(Contains("Ethernet0.pfc"))));
+  EXPECT_THAT(setting_named(plan, "Ethernet0.headroom").obstacle, HasSubstr("no buffer pools"));
+}
+
+TEST(SonicRouting, ANewLoopbackRestartsBgpAndSoIsRefusedWhileSessionsAreUp) {
+  FactorySonic leaf(202411, "", kNumbered);
+  leaf.tables[ConfigDb::kMetadata]["bgp_asn"] = "4200000001";
+  EXPECT_THAT(setting_named(leaf.plan(), "loopback.address").command, HasSubstr("systemctl restart bgp"));
+  leaf.devices.sessions = {{"10.9.0.1", "Established"}};
+  leaf.answers["frr config"] = "router bgp 4200000001\n neighbor 10.9.0.1 remote-as 7\n";
+  EXPECT_THAT(setting_named(leaf.plan(), "loopback.address").obstacle, HasSubstr("would drop them"));
+}
+
 TEST(SonicPorts, ABreakoutTakesThePlatformsNameForItsMode) {
   const auto breakout = [](const std::string& mode) {
     FactorySonic leaf(202411, "", kNumbered, ", breakout: {Ethernet8: " + mode + "}");

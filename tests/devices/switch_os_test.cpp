@@ -83,7 +83,8 @@ TEST(SwitchCatalogue, EachOsSendsItsOwnCommands) {
   EXPECT_EQ(shell_commands(Os::cumulus, shuts_port, port, true), ip_link);
   EXPECT_THAT(shell_commands(Os::sonic, shuts_port, port),
               HasSubstr("config interface shutdown p1 / config interface startup p1 && "));
-  EXPECT_EQ(shell_commands(Os::sonic, drains_traffic, {}), "TSA / TSB");
+  EXPECT_THAT(shell_commands(Os::sonic, drains_traffic, {}),
+              AllOf(HasSubstr("else TSA; fi / "), HasSubstr("else TSB; fi")));
   EXPECT_EQ(shell_commands(Os::eos, shuts_port, port), "");
   EXPECT_EQ(shell_commands(Os::infiniband, shuts_port, port),
             "ibportstate -C mlx5_0 -P 1 -G 0x2 p1 disable / ibportstate -C mlx5_0 -P 1 -G 0x2 p1 enable");
