@@ -50,7 +50,7 @@ std::optional<std::string> plain_command(std::string_view line) {
 std::vector<std::string> comparable(std::vector<std::string> lines, const Example& example) {
   static const RE2 run_name(R"(\d{4}-\d\d-\d\dT\d{6}Z(-[a-z-]+)-[0-9a-f]{4}\b)");
   static const RE2 time(R"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d)?)");
-  static const RE2 hash(R"(\b[0-9a-f]{64}\b)");
+  static const RE2 hash(R"(\b[0-9a-f]{64}\b|SHA256:\S+)");
   // Only a number that starts a word, so that gpu01 and Ethernet64 are still compared.
   static const RE2 number(R"((^|[ (])\d+([,.]\d+)*(e-?\d+)?( ([nuµm]?s|[kMG]?(B|b|bit)/s)\b)?)");
   static const RE2 padding(" +");

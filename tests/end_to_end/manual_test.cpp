@@ -3,9 +3,11 @@
 
 #include "core/os/files.h"
 #include "core/text.h"
+#include "devices/parsing/value_text.h"
 #include "tests/end_to_end/manual_page.h"
 #include "tests/support/invented_job.h"
 #include "tests/support/lab_fixture.h"
+#include "tests/support/workbook.h"
 
 // Runs the commands of README.md and docs/ as they are written there, and compares their output with the pages.
 // manual_page.h describes the examples. With UPDATE_DOCS=1, these tests rewrite the output that has changed.
@@ -156,12 +158,50 @@ for design in clos dual-plane zcube; do cp -r plan $design; done; cp -a . ../pri
   }
 };
 
-TEST_F(Manual, AFirstClusterGoesFromASheetToAReport) {
-  type("rm -r plan profiles");
+// Two racks under SONiC switches that have their factory configuration.
+class ManualFromTheFactory : public Manual {
+  Words lab_arguments() override { return {"--blank", "-i", SOURCE_DIR "/tests/lab/factory"}; }
+};
+
+// The lab's cables as a contractor lists them: with titles, merged cells, ranges, a patch panel and other rows.
+std::string contractors_workbook() {
+  std::string text =
+      "Hall B cabling - rev C\n\nCable ID,Source Rack,Source Device,Source Port,Dest Device,Dest Port,Speed,Status\n";
+  std::vector<std::string> merged;
+  for (int host = 1; host <= 4; ++host) {
+    const int rack = (host + 1) / 2;
+    const int row = 4 * host;
+    text += fmt::format(
+        "H{0}0,A0{1},gpu{0},rail0,leaf{2},Ethernet{4},10G,\nH{0}1,,,rail1,LEAF{3},Eth{4},10 Gb/s,\n"
+        "M{0},,,BMC,oob1,Gi1/0/{0},1G,\nP{0},,,PSU1,pdu-a0{1},{0},,\n",
+        host, rack, 2 * rack - 1, 2 * rack, host % 2 == 1 ? 0 : 8);
+    for (const char* column : {"B", "C"}) merged.push_back(fmt::format("{0}{1}:{0}{2}", column, row, row + 3));
+  }
+  text +=
+      "T1-T4,,leaf1-4,Ethernet64,spine1,Ethernet0-24,10G,\n"
+      "T5-T7,,leaf1-3,Ethernet72,spine2,Ethernet0-16,10G,\n"
+      "T8,,leaf4,Ethernet72,PP-A02,7,10G,\nT8b,,PP-A02,7,spine2,Ethernet24,10G,\n"
+      "T9,,leaf4,Ethernet80,spine2,Ethernet32,10G,Cancelled\n";
+  return xlsx_of({{"Hall B", rows_of_csv(text), merged}});
+}
+
+TEST_F(ManualFromTheFactory, AFirstClusterGoesFromASheetToASignedReport) {
+  type("rm -r ./*");
+  scratch_.write("home/cabling.xlsx", contractors_workbook());
+  // The files that the page shows are the ones that its commands read.
+  const std::string page = contents_of(SOURCE_DIR "/docs/first-cluster.md");
+  for (const char* file : {"terms.yaml", "waivers.yaml"})
+    scratch_.write(fmt::format("home/{}", file),
+                   std::string(text_between(page, fmt::format("```yaml\n# {}\n", file), "```")));
   const std::string transcript = follow("first-cluster.md");
-  EXPECT_THAT(transcript, AllOf(HasSubstr("48 cables as planned"), Not(HasSubstr("exit 2")), Not(HasSubstr("exit 1")),
-                                Not(HasSubstr("exit 3"))));
-  EXPECT_THAT(contents_of(scratch_ / "home/handover.html"), HasSubstr("Acceptance report"));
+  EXPECT_THAT(transcript, AllOf(Not(HasSubstr("exit 2")), Not(HasSubstr("exit 3")),
+                                HasSubstr("\nACCEPTED WITH CONDITIONS"), HasSubstr("Good \"file\" signature")))
+      << transcript;
+  const Report report(type("starctl report runs/* --terms terms.yaml --waivers waivers.yaml --json"));
+  EXPECT_EQ(report.at("/acceptance"), "conditional");
+  EXPECT_EQ(type("starctl report runs/A01 runs/A02-repaired --terms terms.yaml --waivers waivers.yaml").status, 3);
+  EXPECT_EQ(type("sed -i 's/ WITH CONDITIONS//' handover.html; starctl report --verify handover.html runs/*").status,
+            1);
 }
 
 TEST_F(Manual, TheOnCallPageTakesABadCableOut) {

@@ -97,6 +97,8 @@ const std::vector<FaultKind> kKinds = {
     {"stuck", Site::port, "the port will not leave test mode", ": >$WIRE.stuck", "rm -f $WIRE.stuck"},
     {"pfc-off", Site::port, "a SONiC port has no PFC", R"(sonic 4 HDEL "PORT_QOS_MAP|$PORT" pfc_enable)",
      R"(sonic 4 HSET "PORT_QOS_MAP|$PORT" pfc_enable 3)"},
+    {"switch-psu", Site::device, "a SONiC switch has lost a power supply", "sonic 6 HSET 'PSU_INFO|PSU 2' status false",
+     "sonic 6 HSET 'PSU_INFO|PSU 2' status true"},
     {"pfc-storm", Site::port, "a SONiC port's watchdog sees a storm",
      "sonic 2 HSET COUNTERS:$(sonic 2 HGET COUNTERS_QUEUE_NAME_MAP $PORT:3) PFC_WD_STATUS stormed",
      "sonic 2 HSET COUNTERS:$(sonic 2 HGET COUNTERS_QUEUE_NAME_MAP $PORT:3) PFC_WD_STATUS operational"},
