@@ -56,8 +56,10 @@ bool has_standby_routes(const Snapshot& snapshot, const RailRoutes& rail) {
          });
 }
 
-// Linux also deletes a port's IPv6 addresses when it is set down.
+// Linux also deletes an interface's IPv6 addresses when it is set down. A port has this setting already, but not a
+// bond.
 void keep_ipv6_address(const Snapshot& snapshot, const RailRoutes& rail, DevicePlan& plan) {
+  if (plan.find(rail.port + ".keep_addr_on_down") != nullptr) return;
   const auto path = [](const std::string& name) {
     return fmt::format("/proc/sys/net/ipv6/conf/{}/keep_addr_on_down", name);
   };
