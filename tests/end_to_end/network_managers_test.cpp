@@ -121,15 +121,17 @@ class FabricUnmanagedHosts : public LabTest {
         perform("configure " + verb, verb == "apply" ? Words{"--apply", "--hosts", "gpu1"} : Words{"--apply"});
     ASSERT_EQ(report.status(), 0) << report;
   }
+  // The kernel takes up to a second to notice that a link is back.
   std::string route_from(const std::string& source, const std::string& destination) const {
-    return on("gpu1", fmt::format("ip route get {} from {} 2>&1 || true", destination, source));
+    return on("gpu1", fmt::format("for try in $(seq 50); do ip route get {} from {} && break; sleep 0.1; done 2>&1",
+                                  destination, source));
   }
   std::string planned() const { return perform("configure plan", {"--hosts", "gpu1"}).at("/changes"); }
 };
 
 TEST_F(FabricUnmanagedHosts, RailRoutesSurviveAFlap) {
   const std::string show =
-      "ip -brief link; ip -o address show scope global; ip rule; ip -6 rule; ip route show table all";
+      "ip -brief link; ip -o address show scope global; ip rule; ip -6 rule; ip route show table all type unicast";
   on("leaf1", "ip link set dev Ethernet0 up");
   const std::string before = on("gpu1", show);
   succeed("apply");
