@@ -142,11 +142,13 @@ std::string set_profile_command(const PortChange& port, const NmProperties& prop
   return shell_call(words);
 }
 
-std::string undo_profile_command(const PortChange& port, NmProperties properties) {
+std::string undo_profile_command(const PortChange& port, const NmProperties& properties) {
   if (!port.saved || nm_property(port.saved->text, "connection.id") != nm_profile_name(port))
     return shell_call({"remove_nm_profile", nm_profile_name(port)});
-  for (auto& [name, value] : properties) value = nm_property(port.saved->text, name);
-  return set_profile_command(port, properties);
+  NmProperties before;
+  before.reserve(properties.size());
+  for (const auto& [name, value] : properties) before.emplace_back(name, nm_property(port.saved->text, name));
+  return set_profile_command(port, before);
 }
 
 }  // namespace
