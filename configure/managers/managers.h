@@ -12,7 +12,8 @@ namespace starctl::configure {
 
 enum class Backend : std::uint8_t { networkd, network_manager };
 
-constexpr int kSavedRulePriority = 32000;  // just before the main table's rule
+constexpr int kSavedRulePriority = 32000;      // just before the main table's rule
+constexpr const char* kSecondsToStart = "60";  // for a profile with a static address
 
 struct SavedPort {
   Backend backend{};

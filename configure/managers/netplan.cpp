@@ -113,9 +113,10 @@ std::optional<ManagerCommands> netplan_commands(const Snapshot& snapshot, Backen
   std::vector<std::string> starts;
   for (const PortChange& port : link) {
     render.push_back(netplan_id_for(port));
-    starts.push_back(has_own_definition(port)
-                         ? shell_call({"start_nm_profile", port.name, "20", "uuid", nm_uuid_of(*port.saved)})
-                         : shell_call({"start_nm_profile", port.name, "20", "id", "netplan-" + netplan_id_for(port)}));
+    starts.push_back(
+        has_own_definition(port)
+            ? shell_call({"start_nm_profile", port.name, kSecondsToStart, "uuid", nm_uuid_of(*port.saved)})
+            : shell_call({"start_nm_profile", port.name, kSecondsToStart, "id", "netplan-" + netplan_id_for(port)}));
   }
   ManagerCommands commands{{shell_call({"set_netplan_file", name, *text}), shell_call(render)},
                            {shell_call({"set_netplan_file", name, before}), shell_call(render)}};

@@ -13,7 +13,6 @@ namespace {
 using NmProperties = std::vector<std::pair<std::string, std::string>>;
 
 constexpr std::string_view kNmProfileStart = "\nconnection.id:";
-constexpr const char* kSecondsToStart = "20";
 
 std::string nm_property(const std::string& profile, std::string_view name) {
   return std::string(text_between(fmt::format("\n{}\n", profile), fmt::format("\n{}:", name), "\n"));

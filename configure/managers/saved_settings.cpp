@@ -61,6 +61,15 @@ void leave_port_to_manager(const Snapshot& snapshot, const ManagedPort& port, De
   }
 }
 
+// Until it has the new configuration, NetworkManager removes a port's addresses whenever DHCP times out. A route needs
+// the address, so that is set again just before.
+void set_address_before_routes(const ManagedPort& port, DevicePlan& plan) {
+  const Setting* address = usable_setting(plan, port, "address");
+  const auto routes = std::ranges::find(plan.settings, port.name + ".routes", &Setting::name);
+  if (address != nullptr && routes != plan.settings.end() && routes->is_due())
+    routes->command = fmt::format("{} && {}", address->command, routes->command);
+}
+
 // A manager may make a bond anew, so it comes before the port's kernel settings, which follow its routes.
 void insert_saved(const ManagedPort& port, Setting setting, DevicePlan& plan) {
   std::vector<Setting> named;
@@ -156,6 +165,7 @@ std::map<std::string, RouteKeeper> add_saved_settings(const Snapshot& snapshot, 
       const bool is_blocked = !setting.obstacle.empty();
       insert_saved(planned.port, std::move(setting), plan);
       if (is_blocked) continue;
+      if (*backend == Backend::network_manager) set_address_before_routes(planned.port, plan);
     }
     const bool has_routes = routes != nullptr && (link.front().routes || has_saved_routes(link.front(), *routes));
     if (has_routes)

@@ -77,7 +77,7 @@ TEST_F(FabricHostManagers, SettingsSurviveAFlapAndARebootAndAreRolledBack) {
   in_guest("ip rule add priority 7 from 198.18.0.2 table 7");
   const std::string events_before = in_guest(management_events);
   const Report applied = configure("apply", {"--apply"});
-  ASSERT_EQ(applied.status(), 0) << applied;
+  ASSERT_EQ(applied.status(), 0) << applied.at("/devices") << applied;
   for (const char* saved :
        {"nd0.saved_config systemd-networkd", "nm0.saved_config NetworkManager", "np0.saved_config netplan",
         "npm0.saved_config netplan", "bond0.saved_config systemd-networkd", "bond1.saved_config NetworkManager",
