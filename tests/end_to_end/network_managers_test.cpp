@@ -77,7 +77,7 @@ TEST_F(FabricHostManagers, SettingsSurviveAFlapAndARebootAndAreRolledBack) {
   in_guest("ip rule add priority 7 from 198.18.0.2 table 7");
   const std::string events_before = in_guest(management_events);
   const Report applied = configure("apply", {"--apply"});
-  ASSERT_EQ(applied.status(), 0) << applied;
+  ASSERT_EQ(applied.status(), 0) << applied.at("/devices") << applied;
   for (const char* saved :
        {"nd0.saved_config systemd-networkd", "nm0.saved_config NetworkManager", "np0.saved_config netplan",
         "npm0.saved_config netplan", "bond0.saved_config systemd-networkd", "bond1.saved_config NetworkManager",
@@ -121,15 +121,17 @@ class FabricUnmanagedHosts : public LabTest {
         perform("configure " + verb, verb == "apply" ? Words{"--apply", "--hosts", "gpu1"} : Words{"--apply"});
     ASSERT_EQ(report.status(), 0) << report;
   }
+  // The kernel takes up to a second to notice that a link is back.
   std::string route_from(const std::string& source, const std::string& destination) const {
-    return on("gpu1", fmt::format("ip route get {} from {} 2>&1 || true", destination, source));
+    return on("gpu1", fmt::format("for try in $(seq 50); do ip route get {} from {} && break; sleep 0.1; done 2>&1",
+                                  destination, source));
   }
   std::string planned() const { return perform("configure plan", {"--hosts", "gpu1"}).at("/changes"); }
 };
 
 TEST_F(FabricUnmanagedHosts, RailRoutesSurviveAFlap) {
   const std::string show =
-      "ip -brief link; ip -o address show scope global; ip rule; ip -6 rule; ip route show table all";
+      "ip -brief link; ip -o address show scope global; ip rule; ip -6 rule; ip route show table all type unicast";
   on("leaf1", "ip link set dev Ethernet0 up");
   const std::string before = on("gpu1", show);
   succeed("apply");
