@@ -179,7 +179,9 @@ std::string bgp_obstacle(const Snapshot& snapshot) {
 bool shares_hash_seed(const Snapshot& snapshot) {
   const auto seed_of = [&](DeviceId id) {
     const PortTable* table = port_table_of(snapshot.cluster[id]);
-    return table != nullptr ? table->hash_seed.or_empty() : "";
+    if (table != nullptr) return table->hash_seed.or_empty();
+    return snapshot.hash_seeds != nullptr && snapshot.hash_seeds->contains(id) ? snapshot.hash_seeds->at(id)
+                                                                               : std::string();
   };
   const auto ports = snapshot.inventory().ports_of(snapshot.id);
   return !seed_of(snapshot.id).empty() && std::ranges::any_of(ports, [&](PortId port) {

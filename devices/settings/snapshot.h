@@ -46,6 +46,8 @@ struct Snapshot {
   std::vector<Captured> answers{};                // the output of the steps that read its settings
   std::map<std::string, std::string> files{};     // the first line of each file under /proc or /sys that was read
   std::vector<Setting> applied{};                 // the settings to roll back, in the order they were applied
+  // The last seed that was read on each switch. After a wave, `cluster` has only that wave's devices.
+  const std::map<DeviceId, std::string>* hash_seeds = nullptr;
 
   const Inventory& inventory() const { return intent.inventory; }
   const Device& device() const { return intent.inventory[id]; }

@@ -129,6 +129,7 @@ class ClusterReader : public configure::SettingsReader {
       return false;
     std::vector<DeviceId> without_known_access;
     for (const DeviceId id : devices) {
+      if (const PortTable* table = port_table_of(session_.facts[id])) hash_seeds_[id] = table->hash_seed.or_empty();
       unanswered_.erase(id);
       if (!session_.facts[id].login) unanswered_.insert(id);
       if (!unanswered_.contains(id) && !access_.contains(id)) without_known_access.push_back(id);
@@ -165,6 +166,7 @@ class ClusterReader : public configure::SettingsReader {
     std::vector<DeviceCommand> commands;
     for (const DeviceId id : devices) {
       configure::Snapshot snapshot{intent_, session_.facts, id};
+      snapshot.hash_seeds = &hash_seeds_;
       if (access_.contains(id)) snapshot.access = access_.at(id);
       if (applied.contains(id)) snapshot.applied = applied.at(id);
       if (auto steps = state_steps(snapshot, findings[id]); !steps.empty()) commands.push_back({id, std::move(steps)});
@@ -186,6 +188,7 @@ class ClusterReader : public configure::SettingsReader {
   std::set<std::string> assumed_idle_;
   Progress& progress_;
   std::map<DeviceId, std::set<std::string>> access_;
+  std::map<DeviceId, std::string> hash_seeds_;
   std::set<DeviceId> unanswered_;  // the last login to these failed
 };
 
