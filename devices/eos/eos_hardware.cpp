@@ -40,6 +40,12 @@ std::vector<SwitchPart> eos_fans(const FactTree& cooling) {
     }
   }
   for (const FactTree& supply : cooling["powerSupplySlots"].children) add_fans_of(supply, "");
+  // The switch judges its cooling as a whole too, and may object although every fan works.
+  const std::string& status = cooling["systemStatus"].text;
+  const bool has_alarm = !equals_any(status, {"", "coolingOk", "unknownCoolingAlarmLevel"});
+  const auto is_faulty_tray = [](const FactTree& tray) { return tray["status"].text != "ok"; };
+  if (has_alarm && std::ranges::none_of(cooling["fanTraySlots"].children, is_faulty_tray))
+    fans.push_back({"cooling", PartState::failed, status});
   return fans;
 }
 

@@ -131,6 +131,17 @@ TEST(SwitchHardware, EosShowsAMissingSupplyOnlyAmongItsCoolingSlots) {
   EXPECT_EQ(judged.findings_of("switch.power"), "fail PowerSupply1, fail PowerSupply2");
 }
 
+TEST(SwitchHardware, EosMayObjectToItsCoolingAlthoughEveryFanWorks) {
+  const auto fans_with = [](const char* status) {
+    const std::string cooling = fmt::format(
+        R"({{"systemStatus":"{}","fanTraySlots":[{{"label":"1","status":"ok","fans":[{{"label":"1/1","status":"ok"}}]}}]}})",
+        status);
+    return JudgedSwitches("eos", {eos_replies("DCS-7060X6-64PE", cooling, "")}).findings_of("switch.fans");
+  };
+  EXPECT_EQ(fans_with("coolingKo"), "fail cooling");
+  EXPECT_EQ(fans_with("coolingOk"), "pass leaf1");
+}
+
 TEST(SwitchHardware, SonicIsReadFromItsStateDatabase) {
   const JudgedSwitches judged("sonic", {sonic_replies("mellanox", R"(
   "CHASSIS_INFO|chassis 1":{"value":{"psu_num":"2","model":"920-9N42F","serial":"MT0002"}},
