@@ -3,6 +3,7 @@
 #include "devices/cumulus/nvue.h"
 #include "devices/cumulus/nvue_commit.h"
 #include "devices/parsing/value_text.h"
+#include "devices/settings/hostname.h"
 #include "devices/switches/port_values.h"
 #include "evidence/device_facts.h"
 
@@ -26,6 +27,15 @@ nlohmann::json only_member(const NvueSwitch& own, const NvuePath& set, const std
   for (const auto& key : own.tree.keys_at(set)) members[key] = nullptr;
   members[member] = nlohmann::json::object();
   return nvue_patch(set, members);
+}
+
+// The factory configuration sets the name, so the switch takes none from DHCP.
+void add_nvue_hostname(const NvueSwitch& own, std::vector<Setting>& settings) {
+  const NvuePath path = {"system", "hostname"};
+  const auto before = own.tree.text_at(path);
+  if (const auto name = planned_hostname(own.snapshot.device()); name && before == "cumulus")
+    settings.push_back(
+        own.tree.write({"hostname", before, name, before == name, SettingStep::preparation}, nvue_patch(path, *name)));
 }
 
 void add_nvue_breakouts(const NvueSwitch& own, std::vector<Setting>& settings) {
@@ -242,6 +252,7 @@ void add_cumulus_settings(const Snapshot& snapshot, DevicePlan& plan) {
   }
   const NvueSwitch own{snapshot, *tree, release >= kCumulusWithNewerWords};
   const auto ports = switch_ports(snapshot);
+  add_nvue_hostname(own, plan.settings);
   add_nvue_breakouts(own, plan.settings);
   // The profile comes before the ports, because their watchdogs need it.
   const std::string queue_obstacle = add_nvue_queues(own, ports, plan.settings);

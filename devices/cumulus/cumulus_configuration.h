@@ -20,6 +20,9 @@ struct NvueSwitch {
 
 void add_nvue_bgp(const NvueSwitch& own, std::vector<Setting>& settings);
 
+constexpr const char* kInterfacesFile = "/etc/network/interfaces";
+constexpr const char* kFrrFile = "/etc/frr/frr.conf";
+
 // Why an apply would destroy configuration that exists only in the switch's files, or "".
 std::string file_management_obstacle(const NvueSwitch& own);
 // The shell steps that `has_factory_files` needs.

@@ -9,9 +9,6 @@
 namespace starctl::configure {
 namespace {
 
-constexpr const char* kInterfacesFile = "/etc/network/interfaces";
-constexpr const char* kFrrFile = "/etc/frr/frr.conf";
-
 bool is_known_address(const NvueSwitch& own, const std::string& interface, const InterfaceAddress& address) {
   const std::string text = to_string(address.ip);
   if (text == "::1" || text.starts_with("127.") || address.ip.is_link_local()) return true;
@@ -39,6 +36,12 @@ std::string unknown_to_nvue(const NvueSwitch& own, const LinkPort& port) {
   return is_unknown_bridge || is_unknown_link ? port.name : "";
 }
 
+bool is_known_gateway(const NvueSwitch& own, const std::string& interface, std::string_view gateway) {
+  NvuePath path = own.addresses_of(interface, contains(gateway, ":") ? Family::ipv6 : Family::ipv4);
+  path.back() = "gateway";
+  return std::ranges::count(own.tree.keys_at(path), gateway) > 0;
+}
+
 bool is_factory_interfaces_file(const NvueSwitch& own, std::string_view text) {
   std::string interface;
   for (const auto line : split_lines(text)) {
@@ -48,6 +51,7 @@ bool is_factory_interfaces_file(const NvueSwitch& own, std::string_view text) {
     if (words[0] == "iface" && !equals_any(interface, {"lo", "mgmt", "eth0"})) return false;
     const auto address = words[0] == "address" ? parse_interface_address(words[1]) : std::nullopt;
     if (words[0] == "address" && !(address && is_known_address(own, interface, *address))) return false;
+    if (words[0] == "gateway" && !is_known_gateway(own, interface, words[1])) return false;
     if (equals_any(words[0], {"pre-up", "up", "post-up"})) return false;
   }
   return !interface.empty();
@@ -74,7 +78,7 @@ std::string network_file_steps() {
 
 bool has_factory_files(const NvueSwitch& own) {
   const auto is_routing = [](std::string_view line) {
-    return starts_with_any(line, {"router ", "ip ", "ipv6 ", "route-map ", "interface ", "bgp "});
+    return starts_with_any(trim(line), {"router ", "ip ", "ipv6 ", "route-map ", "interface ", "bgp "});
   };
   const auto routing = output_of(own.snapshot.answers, kFrrFile);
   return routing && std::ranges::none_of(split_lines(*routing), is_routing) &&

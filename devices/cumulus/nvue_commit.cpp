@@ -1,5 +1,6 @@
 #include "devices/cumulus/nvue_commit.h"
 
+#include "devices/cumulus/cumulus_configuration.h"
 #include "devices/cumulus/nvue_revision.h"
 #include "devices/cumulus/nvue_tree.h"
 
@@ -9,9 +10,13 @@ namespace {
 using enum RevisionState;
 
 // NVUE asks "are you sure?" before it restarts a service, as the first BGP setting needs. It asks the same before it
-// overwrites a file that it did not write. Only its warning tells the two apart, by listing the files.
+// overwrites a file that it did not write. Only its warning tells the two apart, by listing the files. Its timer
+// does not bring such a file back, so only those that starctl has read may go.
 bool may_go_ahead(const Revision& revision, const Candidate& candidate) {
-  return candidate.has_factory_files || (!revision.warnings.empty() && !contains(revision.warnings, "/etc/"));
+  const auto would_be_lost = [&](std::string_view word) {
+    return word.starts_with('/') && !(candidate.has_factory_files && equals_any(word, {kInterfacesFile, kFrrFile}));
+  };
+  return !revision.warnings.empty() && std::ranges::none_of(split_words(revision.warnings), would_be_lost);
 }
 
 AttemptAnswer answer_for(const Revision& revision) {

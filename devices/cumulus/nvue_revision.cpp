@@ -14,9 +14,10 @@ constexpr std::size_t kLongestWarning = 2000;
 
 std::string revision_id(const std::string& name) { return replace_all(name, "/", "%2F"); }
 
+// NVUE applies one revision at a time, and queues the others, even while that one waits for somebody's answer.
 bool is_being_applied(std::string_view state) {
-  return equals_any(state, {"apply", "verifying", "verified", "checking", "checked", "readying", "ready", "ays_yes",
-                            "reloading", "reloaded"});
+  return equals_any(state, {"apply", "verifying", "verified", "checking", "checked", "readying", "ready", "ays",
+                            "ays_yes", "reloading", "reloaded", "ignore_fail", "confirm_yes", "confirm_no"});
 }
 
 // NVUE has more passing states than it documents, so every word that is not known here counts as busy.

@@ -46,7 +46,14 @@ Result<std::string> read_running_config(SwitchApi& api) {
   return (*answer)["output"].text;
 }
 
+bool is_in_zero_touch_mode(SwitchApi& api) {
+  const auto answer = run_privileged(api, "show zerotouch", EapiFormat::json);
+  return answer && (*answer)["mode"].text == "active";
+}
+
 Result<std::string> prepare_session(SwitchApi& api, const Candidate& candidate) {
+  if (is_in_zero_touch_mode(api))
+    return Error{"it keeps no configuration during Zero Touch Provisioning: run `zerotouch cancel`, which reboots it"};
   const auto sessions = read_sessions(api);
   if (!sessions) return sessions.error();
   if (!sessions->timed.empty())

@@ -2,6 +2,7 @@
 
 #include "devices/eos/eos_commit.h"
 #include "devices/parsing/value_text.h"
+#include "devices/settings/hostname.h"
 #include "devices/switches/port_values.h"
 #include "evidence/device_facts.h"
 
@@ -50,18 +51,55 @@ std::string speed_statement(Speed speed, unsigned lanes) {
   return fmt::format("speed {}g-{}", gigabits, std::min<std::uint64_t>(lanes, gigabits / (gigabits > 100 ? 50 : 25)));
 }
 
+std::optional<Breakout> planned_breakout(const EosSwitch& own, const std::string& cage) {
+  for (const auto& [name, text] : own.snapshot.device().breakout) {
+    if (const auto mode = parse_breakout(text); mode && eos_cage_named(own, name) == cage) return mode;
+  }
+  return std::nullopt;
+}
+
 // A port has the lanes up to the next port of its cage.
 std::string port_speed_statement(const EosSwitch& own, const std::string& port, Speed speed) {
   const std::string cage = eos_cage_of(port);
   if (cage.empty()) return speed_statement(speed, kMostLanes);
-  for (const auto& [name, text] : own.snapshot.device().breakout) {
-    if (const auto mode = parse_breakout(text); mode && eos_cage_named(own, name) == cage)
-      return speed_statement(speed, lanes_of_each_leg(own, cage, *mode));
-  }
+  if (const auto mode = planned_breakout(own, cage)) return speed_statement(speed, lanes_of_each_leg(own, cage, *mode));
   const auto in_use = lanes_in_use(own, cage);
   const auto next = in_use.upper_bound(first_lane_of(port));
   if (next != in_use.end()) return speed_statement(speed, *next - first_lane_of(port));
   return speed_statement(speed, in_use.size() > 1 ? *in_use.rbegin() - *std::next(in_use.rbegin()) : kMostLanes);
+}
+
+// Why the port cannot be routed in the default VRF, or "".
+std::string eos_membership(const EosSection& port) {
+  if (port.after("channel-group")) return "the port belongs to a port channel";
+  if (const auto vrf = port.after("vrf")) return "the port belongs to the VRF " + *vrf;
+  const bool has_vlans =
+      port.after("switchport access") || port.after("switchport mode") || port.after("switchport trunk");
+  return has_vlans && port.find("no switchport") == nullptr ? "the port belongs to a VLAN" : "";
+}
+
+// Why the cage cannot be split so, or "": a port that is in use may lose its first lane to another.
+std::string split_obstacle(const EosSwitch& own, const std::string& cage, unsigned lanes_of_a_leg) {
+  for (const LinkPort& port : port_table_of(own.snapshot.facts())->ports) {
+    if (eos_cage_of(port.name) != cage || (first_lane_of(port.name) - 1) % lanes_of_a_leg == 0) continue;
+    const EosSection& now = own.config["interface " + port.name];
+    if (now.after("ip address") || now.after("ipv6") || !eos_membership(now).empty())
+      return fmt::format("it would remove {}: reset that interface first", port.name);
+  }
+  return "";
+}
+
+// Why the port cannot get its speed, or "". A higher speed may need faster lanes, or the lanes of a port that is not in
+// the plan. Only a breakout says which.
+std::string speed_obstacle(const EosSwitch& own, const ManagedPort& port, Speed planned) {
+  const std::string cage = eos_cage_of(port.now.name);
+  if (cage.empty() || port.now.speed.value_or(planned) >= planned) return "";
+  if (const auto mode = planned_breakout(own, cage))
+    return split_obstacle(own, cage, lanes_of_each_leg(own, cage, *mode));
+  const auto is_in_cage = [&](const LinkPort& each) { return eos_cage_of(each.name) == cage; };
+  const bool has_other_ports = std::ranges::count_if(port_table_of(own.snapshot.facts())->ports, is_in_cage) >
+                               std::ranges::count_if(managed_ports(own.snapshot), is_in_cage, &ManagedPort::now);
+  return has_other_ports ? "its cage is split: give the switch a `breakout`, such as 1x" + to_string(planned) : "";
 }
 
 // EOS has no breakout mode. A cage is split by giving its ports a speed that needs fewer lanes.
@@ -90,6 +128,7 @@ Setting eos_breakout(const EosSwitch& own, const std::string& cage, const std::s
   const LinkPort* first = table.find(cage + "1");
   setting.from = fmt::format("{}x{}", ports, first != nullptr && first->speed ? to_string(*first->speed) : "");
   setting.keeper = Persistence::commit;
+  if (!setting.matches) setting.obstacle = split_obstacle(own, cage, lanes);
   return setting;
 }
 
@@ -107,15 +146,6 @@ void add_eos_breakouts(const EosSwitch& own, std::vector<Setting>& settings) {
 std::string fec_statement(Fec fec) {
   if (fec == Fec::none) return "no error-correction encoding";
   return fec == Fec::rs ? "error-correction encoding reed-solomon" : "error-correction encoding fire-code";
-}
-
-// Why the port cannot be routed in the default VRF, or "".
-std::string eos_membership(const EosSection& port) {
-  if (port.after("channel-group")) return "the port belongs to a port channel";
-  if (const auto vrf = port.after("vrf")) return "the port belongs to the VRF " + *vrf;
-  const bool has_vlans =
-      port.after("switchport access") || port.after("switchport mode") || port.after("switchport trunk");
-  return has_vlans && port.find("no switchport") == nullptr ? "the port belongs to a VLAN" : "";
 }
 
 // A switched port shows its layer 2 MTU, of 9214 or more. That falls to 1500 as soon as the port is routed.
@@ -141,6 +171,7 @@ std::vector<Setting> eos_link_settings(const EosSwitch& own, const ManagedPort& 
     if (setting) settings.push_back(eos_statement(*setting, own.config, mode, keyword, statement));
   };
   const Speed planned = own.snapshot.inventory().planned_speed(cable_of(port.id)).value_or(Speed{});
+  if (wants.speed && wants.speed->obstacle.empty()) wants.speed->obstacle = speed_obstacle(own, port, planned);
   add(wants.speed, "speed", port_speed_statement(own, port.now.name, planned));
   if (wants.fec) {
     // A port may allow several encodings, so the old ones go first.
@@ -197,12 +228,20 @@ void add_eos_port(const EosSwitch& own, const ManagedPort& port, std::vector<Set
   }
 }
 
+void add_eos_hostname(const EosSwitch& own, std::vector<Setting>& settings) {
+  const std::string before = own.config.after("hostname").value_or("localhost");
+  if (const auto name = planned_hostname(own.snapshot.device()); name && before == "localhost")
+    settings.push_back(eos_statement({"hostname", before, name, before == name, SettingStep::preparation}, own.config,
+                                     "", "hostname", "hostname " + *name));
+}
+
 std::string eos_setting_steps(const Snapshot& /*snapshot*/) { return ""; }
 
 void add_eos_settings(const Snapshot& snapshot, DevicePlan& plan) {
   const EosSection config = parse_running_config(snapshot.answer(kConfigurationItem));
   const EosSwitch own{snapshot, config};
   const auto ports = switch_ports(snapshot);
+  add_eos_hostname(own, plan.settings);
   add_eos_breakouts(own, plan.settings);
   add_eos_forwarding(own, ports, plan.settings);  // before the addresses, so that it is undone after them
   for (const ManagedPort& port : ports) {

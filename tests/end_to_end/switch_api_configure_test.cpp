@@ -30,6 +30,11 @@ class ApiConfigure : public testing::Test {
     return is_eos(mock) ? fmt::format("Ethernet{}/1", cage) : fmt::format("swp{}", cage);
   }
 
+  // A spine that has its name needs no edit before the leaf's.
+  static void name_by_hand(MockSwitch& spine) {
+    spine.change_by_hand(is_eos(spine) ? "hostname spine1" : R"({"system":{"hostname":"spine1"}})");
+  }
+
   void plan(MockSwitch& leaf, MockSwitch& spine, Underlay underlay = Underlay::ipv4, int first_network = 0) {
     const auto address = [&](int network, int end) {
       return underlay == Underlay::ipv6 ? fmt::format("2001:db8:{}::{}/127", network + 1, end + 2)
@@ -99,6 +104,7 @@ class ApiConfigure : public testing::Test {
 
   void expect_reverted_by_the_switch(MockSwitch& leaf, MockSwitch& spine) {
     plan(leaf, spine);
+    name_by_hand(spine);
     const std::string factory = leaf.running();
     leaf.lose_contact_at_next_commit();
     const Report report = apply();
@@ -118,7 +124,7 @@ TEST_F(ApiConfigure, CumulusWithIpv4) {
   leaf.leave_pending(R"({"system":{"hostname":"pending"}})");
   expect_brought_up_and_restored(leaf, spine, Underlay::ipv4,
                                  {"swp1 link breakout 2x", "swp1s1 ip address 198.18.11.0/31", "network 198.18.11.0/31",
-                                  "network 198.19.0.1/32", R"(aspath-ignore "on")", R"(hostname "cumulus")"});
+                                  "network 198.19.0.1/32", R"(aspath-ignore "on")", R"(hostname "leaf1")"});
 }
 
 TEST_F(ApiConfigure, EosWithIpv4) {
@@ -172,6 +178,7 @@ TEST_F(ApiConfigure, ACommandThatEosRefusesChangesNothing) {
   MockEos leaf("leaf1");
   MockEos spine("spine1");
   plan(leaf, spine);
+  name_by_hand(spine);
   const std::string factory = spine.running();
   spine.refuse("priority-flow-control on");
   const Report report = apply();
@@ -185,12 +192,50 @@ TEST_F(ApiConfigure, SomebodysUnconfirmedCommitIsNeitherJoinedNorSaved) {
   MockEos leaf("leaf1");
   MockEos spine("spine1");
   plan(leaf, spine);
+  name_by_hand(spine);
   leaf.leave_pending("theirs");
   leaf.commit_with_timer("theirs");
   const std::string before = leaf.running();
   EXPECT_THAT(apply().at("/devices/0/note"), HasSubstr("session theirs is waiting for its confirmation"));
   EXPECT_EQ(leaf.running(), before);
   EXPECT_THAT(leaf.saved(), Not(HasSubstr("hostname pending")));
+}
+
+TEST_F(ApiConfigure, NothingIsQueuedBehindSomebodysPrompt) {
+  MockNvue leaf("leaf1", 16);
+  MockEos spine("spine1");
+  plan(leaf, spine);
+  leaf.leave_pending(R"({"system":{"hostname":"theirs"}})");
+  leaf.leave_at_prompt();
+  const Report report = starctl({"configure", "apply", "--apply", "--hosts", "leaf1", "--timeout", "2s"});
+  EXPECT_EQ(report.status(), 1) << report;
+  EXPECT_THAT(report.ran().out, HasSubstr("NVUE is still applying revision 1"));
+}
+
+TEST_F(ApiConfigure, EosIsNotChangedDuringZeroTouchProvisioning) {
+  MockEos leaf("leaf1");
+  MockEos spine("spine1");
+  plan(leaf, spine);
+  leaf.start_zero_touch();
+  const Report report = apply();
+  EXPECT_EQ(report.status(), 1) << report;
+  EXPECT_THAT(report.ran().out, HasSubstr("zerotouch cancel"));
+  EXPECT_EQ(leaf.running(), leaf.saved());
+}
+
+TEST_F(ApiConfigure, EosKeepsTheLanesOfAPortThatIsNotInThePlan) {
+  MockEos leaf("leaf1");
+  MockEos spine("spine1");
+  plan(leaf, spine);
+  // The plan has two legs in the first cage, and one port of 800G in the second.
+  leaf.change_by_hand(
+      "interface Ethernet1/1\n   speed 200g-2\ninterface Ethernet1/3\n   switchport access vlan 7\n"
+      "interface Ethernet2/1\n   speed 400g-4");
+  const Report report = starctl({"configure", "plan", "--hosts", "leaf1"});
+  EXPECT_THAT(report.ran().out, HasSubstr("it would remove Ethernet1/3"));
+  EXPECT_THAT(report.ran().out, HasSubstr("give the switch a `breakout`, such as 1x800G"));
+  starctl({"configure", "apply", "--apply", "--hosts", "leaf1"});
+  EXPECT_THAT(leaf.running(), HasSubstr("interface Ethernet1/3\n   switchport access vlan 7"));
 }
 
 TEST_F(ApiConfigure, ARollbackKeepsLaterChanges) {
@@ -258,19 +303,28 @@ TEST_F(ApiConfigure, FactoryFilesMayBeReplacedUnlessTheyHoldTheManagementAddress
   const CumulusSwitch shell;
   std::filesystem::remove(scratch_ / "bin/ssh");
   more_programs_ = shell.program_dir() + ":";
-  const auto write_files = [&](const std::string& eth0) {
+  const auto write_files = [&](const std::string& eth0, const std::string& routing = "") {
     write_program("cat", fmt::format(R"(case $1 in
-  /etc/frr/frr.conf) echo 'log syslog informational' ;;
+  /etc/frr/frr.conf) printf 'log syslog informational\nvrf mgmt\n{}exit-vrf\n' ;;
   /etc/network/interfaces) printf 'iface lo inet loopback\niface mgmt\n  address 127.0.0.1/8\niface eth0{}\n' ;;
   *) exec /bin/cat "$@" ;;
 esac)",
-                                     eth0));
+                                     routing, eth0));
   };
   leaf.edit_files_by_hand();
   write_files(R"(\n  address 192.0.2.7/24)");
   EXPECT_EQ(apply().status(), 1);
   EXPECT_TRUE(leaf.has_edited_files());
+  write_files(R"( inet dhcp\n  gateway 192.0.2.1)");
+  EXPECT_EQ(apply().status(), 1);
+  write_files(" inet dhcp", R"( ip route 0.0.0.0/0 192.0.2.1\n)");
+  EXPECT_EQ(apply().status(), 1);
+  EXPECT_TRUE(leaf.has_edited_files());
   write_files(" inet dhcp");
+  leaf.edit_files_by_hand("", "/etc/snmp/snmpd.conf");
+  EXPECT_THAT(apply().ran().out, HasSubstr("/etc/snmp/snmpd.conf"));
+  EXPECT_TRUE(leaf.has_edited_files());
+  leaf.edit_files_by_hand();
   const Report report = apply();
   EXPECT_EQ(report.status(), 0) << report;
 }
@@ -303,6 +357,7 @@ TEST_F(ApiConfigure, BringupChecksTheCablingAndThenRoutes) {
   const Report accepted = starctl({"bringup", "--apply", "--listen", "1ms", "--sample", "50ms"});
   EXPECT_EQ(accepted.devices("bgp.sessions", Status::pass), "leaf1,spine1") << accepted;
   EXPECT_THAT(accepted.findings("*", Status::fail), IsEmpty());
+  EXPECT_THAT(accepted.findings("cabling.*", Status::error), IsEmpty());
 }
 
 TEST_F(ApiConfigure, TiersThatShareAHashSeedGetDifferentOnes) {

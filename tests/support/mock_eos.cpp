@@ -22,6 +22,7 @@ const std::vector<EosRule>& eos_grammar() {
   const std::string bgp = R"(router bgp \d+)";
   static const std::vector<EosRule> rules = {
       rule("", "ip routing", "( ipv6 interfaces)?"),
+      rule("", "hostname", R"( [\w-]+)"),
       rule("", "ipv6 unicast-routing", ""),
       rule("", R"(ip route \S+)", R"( \S+)"),
       rule("", R"(username \w+)", R"( secret \S+)"),
@@ -90,6 +91,11 @@ std::string MockEos::value_of(const Mode& mode, const std::string& keyword) cons
   if (!running_.contains(mode)) return "";
   const auto found = running_.at(mode).lower_bound(keyword + " ");
   return found != running_.at(mode).end() && found->starts_with(keyword + " ") ? found->substr(keyword.size() + 1) : "";
+}
+
+std::string MockEos::hostname() const {
+  const std::string own = value_of({}, "hostname");
+  return own.empty() ? "localhost" : own;
 }
 
 // A port takes as many lanes as its speed says, and the interfaces of those lanes are then hidden.
@@ -211,6 +217,11 @@ void MockEos::refuse(const std::string& command) {
   refused_.insert(command);
 }
 
+void MockEos::start_zero_touch() {
+  const auto held = lock();
+  is_in_zero_touch_ = true;
+}
+
 std::size_t MockEos::pending_sessions() {
   const auto held = lock();
   return sessions_.size();
@@ -284,7 +295,8 @@ nlohmann::json MockEos::show_of_links(const std::string& command, int revision) 
     if (!is_linked(name)) continue;
     if (command == "show lldp neighbors detail")
       shown["lldpNeighbors"][name]["lldpNeighborInfo"] = {
-          {{"systemName", far.device}, {"neighborInterfaceInfo", {{"interfaceId", "\"" + far.port + "\""}}}}};
+          {{"systemName", far.advertised_name()},
+           {"neighborInterfaceInfo", {{"interfaceId", "\"" + far.port + "\""}}}}};
     if (command == "show interfaces phy detail" && revision == 2)
       shown["interfacePhyStatuses"][name]["phyStatuses"] = {
           {{"preFecBer", {{"value", 1e-9}}},
@@ -298,6 +310,7 @@ nlohmann::json MockEos::show_of_links(const std::string& command, int revision) 
 
 nlohmann::json MockEos::show(const std::string& command, int revision) {
   if (command == "show interfaces") return interfaces();
+  if (command == "show zerotouch") return {{"mode", is_in_zero_touch_ ? "active" : "disabled"}};
   if (command == "show version")
     return {{"modelName", "DCS-7060X6-64PE"}, {"serialNumber", "STAND-IN-" + name()}, {"version", "4.32.2F"}};
   if (command == "show system environment cooling")
@@ -332,7 +345,7 @@ nlohmann::json MockEos::run(Cli& cli, const std::string& command, int revision, 
   if (command.starts_with("show ") && !command.starts_with("show running-config"))
     return as_text ? nlohmann::json() : show(command, revision);
   if (!cli.is_enabled) return {};
-  if (command == "write memory") return done_if(!(saved_ = running_text()).empty());
+  if (command == "write memory") return done_if(!is_in_zero_touch_ && !(saved_ = running_text()).empty());
   if (!command.starts_with("show ")) return done_if(run_session_command(cli, command));
   if (!as_text) return {};
   if (!command.ends_with("all section load-sharing")) return {{"output", running_text()}};

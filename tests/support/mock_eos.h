@@ -14,6 +14,7 @@ class MockEos : public MockSwitch {
   void leave_pending(const std::string& session);
   void commit_with_timer(const std::string& session);  // one that was left pending
   void refuse(const std::string& command);             // as a platform without that feature would
+  void start_zero_touch();                             // the switch then cannot save its configuration
   std::size_t pending_sessions();
 
  private:
@@ -26,6 +27,7 @@ class MockEos : public MockSwitch {
   };
 
   lab::HttpsAnswer answer(const std::string& method, const std::string& path, const std::string& body) override;
+  std::string hostname() const override;
   std::map<std::string, Port> ports() const override;
   Routing routing() const override;
   void revert() override;
@@ -45,6 +47,7 @@ class MockEos : public MockSwitch {
   std::string timed_session_;
   Config before_timer_;
   std::set<std::string> refused_;
+  bool is_in_zero_touch_ = false;
 };
 
 }  // namespace starctl

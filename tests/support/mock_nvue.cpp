@@ -47,6 +47,7 @@ std::regex nvue_schema(bool is_newer) {
       R"re(interface swp[1-4] link breakout ([1248]x|disabled))re",
       fmt::format(R"re(qos roce ({}|mode "loss(y|less)"))re", enable),
       R"re(qos mapping default-global (trust "(l2|l3|both|port)"|dscp \d\d? switch-priority [0-7]))re",
+      R"re(system hostname "[A-Za-z][A-Za-z\d-]*")re",
       R"(system forwarding hash-seed \d+)",
       fmt::format(R"re(router bgp ({}|autonomous-system \d+|router-id "[\d.]+"))re", enable),
       fmt::format("vrf default router bgp ({}|path-selection multipath aspath-ignore {})", enable, on),
@@ -82,15 +83,20 @@ void MockNvue::leave_pending(const std::string& patch) {
   revision.config.merge_patch(MockJson::parse(patch));
 }
 
-void MockNvue::edit_files_by_hand(const std::string& address) {
+void MockNvue::leave_at_prompt() {
   const auto held = lock();
-  has_edited_files_ = true;
+  revisions_.at(fmt::to_string(revisions_.size())).state = "ays";
+}
+
+void MockNvue::edit_files_by_hand(const std::string& address, const std::string& file) {
+  const auto held = lock();
+  edited_file_ = file;
   address_in_file_ = address;
 }
 
 bool MockNvue::has_edited_files() {
   const auto held = lock();
-  return has_edited_files_;
+  return !edited_file_.empty();
 }
 
 std::string MockNvue::running_text() const {
@@ -98,6 +104,8 @@ std::string MockNvue::running_text() const {
   flatten_nvue(running_, "", lines);
   return join(lines, "\n") + "\n";
 }
+
+std::string MockNvue::hostname() const { return plain_text(json_at(running_, "/system/hostname")); }
 
 bool MockNvue::is_on(const MockJson& config, const std::string& feature) const {
   return json_at(config, feature + (is_newer() ? "/state" : "/enable")) == (is_newer() ? "enabled" : "on");
@@ -193,7 +201,7 @@ void MockNvue::finish(MockRevision& revision) {
 
 void MockNvue::reload(MockRevision& revision) {
   running_ = revision.config;
-  has_edited_files_ = false;
+  edited_file_.clear();
   address_in_file_.clear();
   revision.warning.clear();
   if (revision.timer == Millis()) return finish(revision);
@@ -209,6 +217,8 @@ void MockNvue::revert() {
 }
 
 void MockNvue::start_apply(MockRevision& revision, const MockJson& request) {
+  revision.state = "apply";
+  if (std::ranges::any_of(revisions_, [](const auto& each) { return each.second.state == "ays"; })) return;
   revision.timer = std::chrono::seconds(json_at(request, "/state-controls").value("confirm", 0));
   revision.warning = running_ != applied_ ? "another apply is in progress" : constraint_error(revision.config);
   if (revision.config == applied_) revision.warning = "no config diff";
@@ -216,8 +226,10 @@ void MockNvue::start_apply(MockRevision& revision, const MockJson& request) {
   if (!revision.warning.empty()) return;
   if (is_on(revision.config, "/router/bgp") != is_on(applied_, "/router/bgp"))
     revision.warning = "The frr service will be restarted.\n";
-  if (has_edited_files_)
-    revision.warning += "These files were changed, and will be overwritten.\n\t- /etc/network/interfaces";
+  if (json_at(revision.config, "/system/hostname") != hostname())
+    revision.warning += "The hostname will be replaced.\n";
+  if (!edited_file_.empty())
+    revision.warning += "These files were changed, and will be overwritten.\n\t- " + edited_file_;
   revision.state = "ays";
   if (revision.warning.empty() || json_at(request, "/auto-prompt/ays") == "ays_yes") reload(revision);
 }
@@ -266,7 +278,7 @@ MockJson MockNvue::interfaces() {
     for (const auto& address : port.addresses) own[address_list(address)][address] = MockJson::object();
     if (!is_linked(name)) continue;
     own["link"]["speed"] = fmt::format("{}G", port.gigabits);
-    own["lldp"]["neighbor"][cables_.at(name).device]["port"]["name"] = cables_.at(name).port;
+    own["lldp"]["neighbor"][cables_.at(name).advertised_name()]["port"]["name"] = cables_.at(name).port;
   }
   return all;
 }

@@ -12,8 +12,9 @@ class MockNvue : public MockSwitch {
 
   void change_by_hand(const std::string& change) override;  // a JSON patch, applied and saved
   void leave_pending(const std::string& patch);
-  // NVUE then warns before it overwrites /etc/network/interfaces. The address, if any, is on swp4 in that file.
-  void edit_files_by_hand(const std::string& address = "");
+  void leave_at_prompt();  // the revision that was left pending; later ones then wait for their turn
+  // NVUE then warns before it overwrites the file. The address, if any, is on swp4 in that file.
+  void edit_files_by_hand(const std::string& address = "", const std::string& file = "/etc/network/interfaces");
   bool has_edited_files();
 
  private:
@@ -25,6 +26,7 @@ class MockNvue : public MockSwitch {
   };
 
   lab::HttpsAnswer answer(const std::string& method, const std::string& path, const std::string& body) override;
+  std::string hostname() const override;
   std::map<std::string, Port> ports() const override;
   Routing routing() const override;
   void revert() override;
@@ -48,7 +50,7 @@ class MockNvue : public MockSwitch {
   nlohmann::json applied_;  // it moves only when a revision is confirmed
   nlohmann::json running_;
   std::map<std::string, MockRevision> revisions_;
-  bool has_edited_files_ = false;
+  std::string edited_file_;
   std::string address_in_file_;
 };
 

@@ -48,6 +48,8 @@ class MockSwitch {
     std::string device;
     std::string port;
     MockSwitch* mock = nullptr;
+
+    std::string advertised_name() const { return mock == nullptr ? device : mock->hostname(); }
   };
 
   static std::unique_lock<std::recursive_mutex> lock();  // of all stand-ins, because each looks at its neighbours
@@ -58,6 +60,7 @@ class MockSwitch {
   void stop_timer() { deadline_.reset(); }
 
   virtual lab::HttpsAnswer answer(const std::string& method, const std::string& path, const std::string& body) = 0;
+  virtual std::string hostname() const = 0;
   virtual std::map<std::string, Port> ports() const = 0;
   virtual Routing routing() const = 0;
   virtual void revert() = 0;
