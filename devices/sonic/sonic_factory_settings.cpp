@@ -1,5 +1,6 @@
 #include "core/escape.h"
 #include "devices/parsing/captured_items.h"
+#include "devices/settings/hostname.h"
 #include "devices/settings/planned_settings.h"
 #include "devices/sonic/sonic_configuration.h"
 #include "evidence/device_facts.h"
@@ -57,12 +58,6 @@ Setting type_setting(const ConfigDb& database, Role role) {
     setting.undo += " && " + set_seed_command(*seed, offset);
   }
   return setting;
-}
-
-bool is_hostname(std::string_view name) {
-  constexpr std::size_t kLongest = 63;
-  return !name.empty() && name.size() <= kLongest && !is_digit(name.front()) &&
-         std::ranges::all_of(name, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '-'; });
 }
 
 bool is_qos_key(std::string_view key) {
@@ -143,10 +138,10 @@ void add_preset_removal(const Snapshot& snapshot, const ConfigDb& database, std:
 void add_identity(const Snapshot& snapshot, const ConfigDb& database, std::vector<Setting>& settings) {
   const Device& device = snapshot.device();
   if (!device.asn) return;
-  const std::string name(split(device.name, '.').front());
-  if (const auto before = database.metadata("hostname"); before == "sonic" && is_hostname(name))
+  const auto name = planned_hostname(device);
+  if (const auto before = database.metadata("hostname"); before == "sonic" && name)
     settings.push_back(database.write({"hostname", before, name, before == name, SettingStep::preparation},
-                                      {{ConfigDb::kMetadata, {{"hostname", name}}}}));
+                                      {{ConfigDb::kMetadata, {{"hostname", *name}}}}));
   // The type also chooses routing policies and buffer sizes, so it is left alone on a switch that has been set up.
   if (database.has(kFactoryLoopback) || !database.metadata("type"))
     settings.push_back(type_setting(database, device.role));
