@@ -1,5 +1,6 @@
 #include "core/escape.h"
 #include "devices/parsing/captured_items.h"
+#include "devices/settings/hostname.h"
 #include "devices/settings/planned_settings.h"
 #include "devices/sonic/sonic_configuration.h"
 #include "evidence/device_facts.h"
@@ -104,12 +105,6 @@ Setting hostname_setting(const ConfigDb& database, const std::string& name) {
   return setting;
 }
 
-bool is_hostname(std::string_view name) {
-  constexpr std::size_t kLongest = 63;
-  return !name.empty() && name.size() <= kLongest && !is_digit(name.front()) &&
-         std::ranges::all_of(name, [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '-'; });
-}
-
 bool is_qos_key(std::string_view key) {
   return std::ranges::any_of(kQosTables,
                              [&](const char* table) { return matches_wildcard(key.substr(0, key.find('|')), table); });
@@ -188,9 +183,8 @@ void add_preset_removal(const Snapshot& snapshot, const ConfigDb& database, std:
 void add_identity(const Snapshot& snapshot, const ConfigDb& database, std::vector<Setting>& settings) {
   const Device& device = snapshot.device();
   if (!device.asn) return;
-  const std::string name(split(device.name, '.').front());
-  if (database.metadata("hostname") == "sonic" && is_hostname(name))
-    settings.push_back(hostname_setting(database, name));
+  if (const auto name = planned_hostname(device); name && database.metadata("hostname") == "sonic")
+    settings.push_back(hostname_setting(database, *name));
   // The type also chooses routing policies and buffer sizes, so it is left alone on a switch that has been set up.
   if (!database.has(kFactoryLoopback) && database.metadata("type")) return;
   settings.push_back(has_buffers_for(snapshot, database, device.role) ? type_setting(database, device.role)
