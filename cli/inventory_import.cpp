@@ -108,8 +108,9 @@ Result<Exit> import_plan(ImportFlags& flags) {
   }
   Listing listing = std::move(sources).finish();
   const auto inventory = plan_from(listing, *options);
-  return inventory ? deliver(*inventory, {{}, listing.notes, listing.is_partial, listing.account}, flags.destination,
-                             flags.output)
+  return inventory ? deliver(*inventory,
+                             {.notes = listing.notes, .is_partial = listing.is_partial, .account = listing.account},
+                             flags.destination, flags.output)
                    : inventory.error();
 }
 

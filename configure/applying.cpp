@@ -188,7 +188,9 @@ Result<ConfigureReport> Configurer::apply(const std::vector<DeviceId>& devices, 
   const Tally after = tally_of(latest, options_.last_step);
   report.summary = fmt::format("{}.{}{}", extent, after.remainder(),
                                after.due > 0 ? " The changes revealed more differences. Apply again." : "");
-  report.is_incomplete = after.due + after.manual + after.unread > 0;
+  report.is_incomplete = after.due + after.manual + after.unread + unsaved_.size() > 0;
+  if (!unsaved_.empty())
+    report.summary += fmt::format(" {} could not save the change.", counted(unsaved_.size(), "device"));
   return report;
 }
 

@@ -149,6 +149,7 @@ Outcome Configurer::confirm(Rollout& rollout, const Indexes& indexes) {
     add_remarks(answers[i], edit);
     if (answers[i] && answers[i]->state == AttemptState::confirmed) {
       edit.state = state_after(edit.state, AttemptState::confirmed);
+      if (!answers[i]->remarks.empty()) unsaved_.insert(edit.device);
     } else {
       unconfirmed.push_back(indexes[i]);
     }

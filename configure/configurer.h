@@ -71,7 +71,8 @@ class Configurer {
   SettingsReader& reader_;
   Journal* journal_;
   RolloutOptions options_;
-  std::set<std::string> with_factory_files_;       // of the running wave
+  std::set<std::string> with_factory_files_;  // of the running wave
+  std::set<std::string> unsaved_;  // the devices that confirmed a change, but could not save it for the next boot
   std::map<std::string, RollbackPlan> rollbacks_;  // of the running rollback, by device
 };
 
