@@ -110,8 +110,9 @@ UsedNetworks networks_in(const Inventory& plan) {
   return used;
 }
 
-// On a Linux switch, eth0 may be any port.
+// On a Linux switch, eth0 may be any port. At a host's RoCE cable, Eth0 is short for Ethernet0.
 bool ends_at_management_port(const Inventory& plan, CableId cable) {
+  if (plan[plan[cable].plane].transport == Transport::roce && !plan.is_uplink(cable)) return false;
   return std::ranges::any_of(ends_of(cable), [&](PortId end) {
     return !plan.owner(end).is_host() && plan.owner(end).os != Os::linux && is_management_port(plan[end].name);
   });
@@ -323,6 +324,15 @@ class Assigner {
     return false;
   }
 
+  // Returns true if the cable ends at a switch's management port.
+  bool note_management(CableId id) {
+    if (!ends_at_management_port(plan_, id)) return false;
+    if (plan_[plan_[id].plane].transport == Transport::roce && !plan_[id].ends[0].address)
+      notes_.push_back(fmt::format("{}: {} got no address, because one end is named like a management port; if it is "
+                                   "not one, write its full name", plan_.place_of(id), plan_.describe(id)));
+    return true;
+  }
+
   // One end has an address. Only on a point-to-point network does the other end's follow from it.
   void complete(PortId known, const InterfaceAddress& address) {
     if (const auto far = point_to_point_peer(address)) {
@@ -361,7 +371,7 @@ class Assigner {
     for (std::size_t i = 0; i < plan_.cables().size(); ++i) {
       const auto id = id_at<CableId>(i);
       const PortId lower = lower_end(id);
-      if (!is_chosen(plan_[id].plane) || ends_at_management_port(plan_, id) || note_bond(lower)) continue;
+      if (!is_chosen(plan_[id].plane) || note_bond(lower) || note_management(id)) continue;
       const auto own = plan_[lower].address;
       const auto far = plan_[peer_of(lower)].address;
       if (own && !far) complete(lower, *own);
