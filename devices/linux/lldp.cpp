@@ -36,7 +36,7 @@ Neighbour lldpctl_neighbour(const FactTree& entry) {
 }
 
 // The first byte is the subtype. An identifier of `mac_subtype` is formatted as a MAC address.
-std::string identifier_in(std::string_view value, char mac_subtype) {
+std::string lldp_identifier_in(std::string_view value, char mac_subtype) {
   if (value.size() != 7 || value.front() != mac_subtype)
     return std::string(value.substr(std::min<std::size_t>(value.size(), 1)));
   const std::string hex = to_hex(value.substr(1));
@@ -106,8 +106,8 @@ Result<Neighbour> neighbour_in_frame(std::string_view hex) {
   }
   if (fields[1].empty() || fields[2].empty()) return Error{"the neighbour's LLDP frame is damaged"};
   const auto text = [](std::string_view value) { return std::string(value.substr(0, value.find('\0'))); };
-  return Neighbour{text(fields[5]), text(identifier_in(fields[2], 3)), text(fields[4]), identifier_in(fields[1], 4),
-                   text(fields[6])};
+  return Neighbour{text(fields[5]), text(lldp_identifier_in(fields[2], 3)), text(fields[4]),
+                   lldp_identifier_in(fields[1], 4), text(fields[6])};
 }
 
 }  // namespace starctl

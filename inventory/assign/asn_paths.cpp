@@ -6,10 +6,10 @@
 namespace starctl {
 namespace {
 
-using SwitchGraph = std::map<DeviceId, std::set<DeviceId>>;
+using NeighbourSets = std::map<DeviceId, std::set<DeviceId>>;
 
 // Spreads a route from `origin`. Returns each switch that learns it, with the neighbour that it learns it from.
-std::map<DeviceId, DeviceId> spread_route(const Inventory& plan, const SwitchGraph& graph, DeviceId origin,
+std::map<DeviceId, DeviceId> spread_route(const Inventory& plan, const NeighbourSets& graph, DeviceId origin,
                                           bool rejects_own_asn) {
   std::map<DeviceId, DeviceId> learnt = {{origin, origin}};
   const auto path_has = [&](DeviceId last, std::optional<Asn> asn) {
@@ -29,7 +29,7 @@ std::map<DeviceId, DeviceId> spread_route(const Inventory& plan, const SwitchGra
 }  // namespace
 
 std::optional<std::pair<DeviceId, DeviceId>> find_pair_cut_by_asns(const Inventory& plan, PlaneId plane) {
-  SwitchGraph graph;
+  NeighbourSets graph;
   std::set<DeviceId> leaves;
   for (std::size_t i = 0; i < plan.port_count(); ++i) {
     const auto port = id_at<PortId>(i);

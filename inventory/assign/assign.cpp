@@ -328,8 +328,10 @@ class Assigner {
   bool note_management(CableId id) {
     if (!ends_at_management_port(plan_, id)) return false;
     if (plan_[plan_[id].plane].transport == Transport::roce && !plan_[id].ends[0].address)
-      notes_.push_back(fmt::format("{}: {} got no address, because one end is named like a management port; if it is "
-                                   "not one, write its full name", plan_.place_of(id), plan_.describe(id)));
+      notes_.push_back(
+          fmt::format("{}: {} got no address, because one end is named like a management port; if it is "
+                      "not one, write its full name",
+                      plan_.place_of(id), plan_.describe(id)));
     return true;
   }
 

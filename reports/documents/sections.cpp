@@ -274,11 +274,11 @@ std::vector<PunchItem> punch_list(const RunReport& report) {
   for (const auto& [group, findings] : groups) {
     for (const auto& [first, where, count] : fold_findings(findings)) {
       const bool is_ambiguous = !first->suspects.empty();
-      const auto port = count == 1 && !is_ambiguous ? site_of(report.inventory, *first).port : std::nullopt;
+      const auto port = site_of(report.inventory, *first).port;
       items.push_back({group.first,
                        {*first, group.second},
                        is_ambiguous ? join(first->suspects, " or ") : where,
-                       port ? report.inventory[cable_of(*port)].label : "",
+                       port && count == 1 && !is_ambiguous ? report.inventory[cable_of(*port)].label : "",
                        punch_remedy(*first, report)});
     }
   }
