@@ -166,6 +166,7 @@ Result<StoredRun> read_run(const std::string& dir) {
 
   StoredRun run{
       {std::move(*manifest), std::move(*inventory), std::move(*playbook), std::move(*scope), std::move(*profiles)}, {}};
+  if (const auto narrowed = narrow_scope(run.plan); !narrowed) return narrowed.error();
   run.facts = empty_facts(run.plan);
   auto probes = run.plan.manifest.probes.empty() ? std::string() : read_file(path / kProbesFile, kLargestProbeFile);
   if (!probes) return probes.error();

@@ -42,10 +42,15 @@ Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook p
   auto scope = Scope::of(inventory, manifest.selection);
   if (!scope) return scope.error();
   RunPlan plan{std::move(manifest), std::move(inventory), std::move(playbook), std::move(*scope), std::move(profiles)};
-  for (const Stage& stage : plan.playbook.stages) {
-    if (const auto narrowed = stage.type->narrow_scope(stage.settings, plan); !narrowed) return narrowed.error();
-  }
+  if (const auto narrowed = narrow_scope(plan); !narrowed) return narrowed.error();
   return plan;
+}
+
+Outcome narrow_scope(RunPlan& plan) {
+  for (const Stage& stage : plan.playbook.stages) {
+    if (auto narrowed = stage.type->narrow_scope(stage.settings, plan); !narrowed) return narrowed;
+  }
+  return Done{};
 }
 
 ClusterFacts empty_facts(const RunPlan& plan) {

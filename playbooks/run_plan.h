@@ -10,6 +10,8 @@ CapturePlan capture_plan_of(const RunPlan& plan, DeviceId host);
 
 // Fails if the inventory is invalid, or if the selection names something that is not in it.
 Result<RunPlan> make_run_plan(Manifest manifest, Inventory inventory, Playbook playbook, Profiles profiles);
+// Lets each stage take the devices that it does not need out of the plan's scope.
+Outcome narrow_scope(RunPlan& plan);
 
 ClusterFacts empty_facts(const RunPlan& plan);
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "checks/catalogue.h"
 #include "evidence/device_facts.h"
 #include "inventory/profiles/profile_values.h"
 #include "playbooks/stages/soak/stage.h"
+#include "playbooks/stages/sweep/stage.h"
 
 namespace starctl {
 namespace {
@@ -34,8 +36,9 @@ std::optional<double> magnitude_of(const T& value) {
   return std::nullopt;
 }
 
-// A profile is weaker if it drops a key or loosens a limit. Another driver version is neither weaker nor stronger.
-std::map<std::string, Strength> strength_by_section(const Profile& profile) {
+// A profile is weaker if it drops a key or loosens a limit. Another driver version is neither weaker nor stronger,
+// unless `with_values` is set: then each such value is a demand of its own.
+std::map<std::string, Strength> strength_by_section(const Profile& profile, bool with_values = false) {
   std::map<std::string, Strength> sections;
   Profile::fields(
       [&](std::string_view section, std::string_view key, const auto& member) {
@@ -45,7 +48,7 @@ std::map<std::string, Strength> strength_by_section(const Profile& profile) {
           if (!member) return;
           const auto size = equals_any(key, {"gid_index", "max_read_request"}) ? std::nullopt : magnitude_of(*member);
           if (!size) {
-            strength.includes(name);
+            strength.includes(with_values ? fmt::format("{} of {}", name, value_text(*member)) : name);
           } else if (key.starts_with("max_") || key == "fatal_errors") {
             strength.at_most(name, *size, value_text(*member));
           } else {
@@ -81,6 +84,19 @@ void add_strengths(const RunPlan& plan, Effort& effort) {
   }
 }
 
+// A soak takes hours, and compares nothing with the versions in a profile. So a new profile does not need it again.
+void add_profile_values(const RunPlan& plan, Effort& effort) {
+  for (const auto& [reference, profile] : plan.profiles) {
+    if (reference.empty()) continue;
+    for (const auto& [section, strength] : strength_by_section(profile, true)) {
+      for (const Check& check : all_checks()) {
+        if (is_judged_by(check.spec, section) && !check.spec.id.starts_with("soak."))
+          effort.profile_values[{reference, std::string(check.spec.id)}] += strength;
+      }
+    }
+  }
+}
+
 void add_lengths(const RunPlan& plan, const ClusterFacts& facts, const RunResult& result, Effort& effort) {
   constexpr double kShareOfAWholeSoak = 0.95;  // as in soak.traffic
   if (const auto* soak = plan.playbook.find<SoakStage>()) {
@@ -96,17 +112,18 @@ void add_lengths(const RunPlan& plan, const ClusterFacts& facts, const RunResult
 }
 
 // The route survey stores only its failures. So it stands for traffic between all hosts that passed it, unless a switch
-// lacked a route. A flow that was traced and answered always counts.
+// lacked a route. Where no survey was possible, the sweep's answered flows count. One ping shows too little.
 void add_traffic(const RunPlan& plan, const ClusterFacts& facts, const RunResult& result, Effort& effort) {
-  for (const auto& [id, flow] : facts.sweep.flows) {
-    if (flow.trace.round_trip) effort.exchanged_traffic.push_back({flow.from, flow.to});
-  }
+  if (plan.playbook.find<SweepStage>() == nullptr) return;
   std::set<DeviceId> surveyed;
   for (const Finding& finding : result.findings) {
     const auto device = finding.check == "fabric.routes" ? plan.inventory.find_device(finding.device) : std::nullopt;
     if (!device) continue;
     if (unwaived_status(finding) >= Status::error && !plan.inventory[*device].is_host()) return;
     if (finding.status == Status::pass && plan.inventory[*device].is_host()) surveyed.insert(*device);
+  }
+  for (const auto& [id, flow] : facts.sweep.flows) {
+    if (flow.trace.round_trip && surveyed.empty()) effort.exchanged_traffic.push_back({flow.from, flow.to});
   }
   std::map<PlaneId, std::vector<PortId>> by_plane;
   for (const auto& [port, failure] : facts.sweep.ports) {
@@ -133,6 +150,7 @@ Effort effort_of(const RunPlan& plan, const ClusterFacts& facts, const RunResult
   Effort effort{.is_applied = plan.manifest.apply};
   if (plan.manifest.offline) return effort;
   add_strengths(plan, effort);
+  add_profile_values(plan, effort);
   add_lengths(plan, facts, result, effort);
   add_traffic(plan, facts, result, effort);
   add_equipment(plan, facts, effort);

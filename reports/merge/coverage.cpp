@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "reports/merge/plan_changes.h"
 
 namespace starctl {
 namespace {
@@ -79,6 +80,25 @@ bool StageCoverage::counts_on(CableId cable, const std::string& check, const Jud
   return is_long_enough(test->second.length, terms_.min_bit_error_test, weakness);
 }
 
+// A pass says nothing of what the plan or a profile has come to demand since.
+bool StageCoverage::was_asked_enough(DeviceId host, const std::string& check, const JudgedRun& run,
+                                     const IdMap& in_newest, std::string& weakness) const {
+  const auto wanted = newest_profile_values_.find({newest_[in_newest(host).value_or(DeviceId{})].profile, check});
+  if (wanted == newest_profile_values_.end()) return true;
+  const auto own = run.effort.profile_values.find({run.inventory[host].profile, check});
+  const auto shortfall = own != run.effort.profile_values.end() ? own->second.shortfall_from(wanted->second)
+                                                                : Strength().shortfall_from(wanted->second);
+  if (shortfall && weakness.empty()) weakness = *shortfall;
+  return !shortfall;
+}
+
+bool StageCoverage::was_asked_enough(CableId cable, const std::string& check, const JudgedRun& run,
+                                     const IdMap& in_newest, std::string& weakness) const {
+  const auto shortfall = shortfall_of_old_plan(run.inventory, cable, newest_, in_newest, check);
+  if (shortfall && weakness.empty()) weakness = *shortfall;
+  return !shortfall;
+}
+
 void StageCoverage::add_check(const std::string& check, const Parts& tested, const JudgedRun& run,
                               const IdMap& in_newest, RunIndex index) {
   CheckHistory& history = checks_[check];
@@ -93,6 +113,7 @@ void StageCoverage::add_check(const std::string& check, const Parts& tested, con
   const auto is_first_to_count = [&](auto old, std::vector<ShortRunIndex>& runs) {
     const auto same = in_newest(old);
     if (!same || runs[index_of(*same)] != kNoRun || !counts_on(old, check, run, history.weakness)) return false;
+    if (index != RunIndex{} && !was_asked_enough(old, check, run, in_newest, history.weakness)) return false;
     runs[index_of(*same)] = static_cast<ShortRunIndex>(index);
     return true;
   };
@@ -133,6 +154,7 @@ void StageCoverage::add_stage(const StageResult& stage, const JudgedRun& run, co
 }
 
 void StageCoverage::add(const JudgedRun& run, const IdMap& in_newest, RunIndex index) {
+  if (index == RunIndex{}) newest_profile_values_ = run.effort.profile_values;
   for (const StageResult& stage : run.result.stages) add_stage(stage, run, in_newest, index);
   if (run.summary.is_validation)
     skipped_stages_.insert(run.summary.skipped_stages.begin(), run.summary.skipped_stages.end());

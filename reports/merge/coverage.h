@@ -57,6 +57,10 @@ class StageCoverage {
                  RunIndex index);
   bool counts_on(DeviceId host, const std::string& check, const JudgedRun& run, std::string& weakness) const;
   bool counts_on(CableId cable, const std::string& check, const JudgedRun& run, std::string& weakness) const;
+  bool was_asked_enough(DeviceId host, const std::string& check, const JudgedRun& run, const IdMap& in_newest,
+                        std::string& weakness) const;
+  bool was_asked_enough(CableId cable, const std::string& check, const JudgedRun& run, const IdMap& in_newest,
+                        std::string& weakness) const;
   bool is_required_on(DeviceId host, RequiredOn required_on) const;
   std::string name_in_runs(const StageTerms& stage) const;
   std::vector<const CheckHistory*> histories_of(const std::vector<std::string>& checks,
@@ -67,6 +71,7 @@ class StageCoverage {
 
   const Inventory& newest_;
   const Terms& terms_;
+  std::map<std::pair<std::string, std::string>, Strength> newest_profile_values_;
   std::vector<ReportedStage> stages_;
   std::set<std::string> skipped_stages_;
   std::set<std::string> site_checks_;

@@ -18,7 +18,9 @@ struct BitErrorTest {
 struct Effort {
   std::map<std::string, Strength, std::less<>> of_check{};
   std::map<std::pair<std::string, std::string>, Strength> of_profile{};  // by a profile's reference, and a check
-  std::set<std::string> group_checks{};                                  // those that are harder with more hosts
+  // Likewise, for every check and with the expected versions and models too. A pass stands only for these values.
+  std::map<std::pair<std::string, std::string>, Strength> profile_values{};
+  std::set<std::string> group_checks{};  // those that are harder with more hosts
   bool is_applied = false;
   std::map<DeviceId, Millis> soaks{};
   std::map<CableId, BitErrorTest> bit_error_tests{};

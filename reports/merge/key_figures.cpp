@@ -43,11 +43,14 @@ Figure largest_all_reduce(const Figures& figures) {
 
 Figure worst_bit_error_rate(const Figures& figures, BerBasis basis) {
   std::optional<Ber> worst;
+  std::set<CableId> cables;
   for (const auto& [key, each] : figures.bit_errors) {
-    if (each.basis == basis) worst = std::max(worst.value_or(each.rate), each.rate);
+    if (each.basis != basis) continue;
+    worst = std::max(worst.value_or(each.rate), each.rate);
+    cables.insert(cable_of(key.second));
   }
   if (!worst) return std::nullopt;
-  if (*worst == Ber{}) return "no bit error counted";
+  if (*worst == Ber{}) return "no bit error counted on " + counted(cables.size(), "cable");
   return fmt::format("worst BER {}{}", basis == BerBasis::tested ? "below " : "before FEC ", to_string(*worst));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/disjoint_sets.h"
+#include "core/text.h"
 
 namespace starctl {
 
@@ -16,14 +17,15 @@ RackTraffic::RackTraffic(const Inventory& newest) : newest_(newest), rack_of_por
   std::map<std::pair<PlaneId, std::string>, std::uint32_t> places;
   for (std::size_t i = 0; i < newest.devices().size(); ++i) {
     const Device& host = newest.devices()[i];
-    if (!host.is_host() || !host.has_login()) continue;
-    std::map<PlaneId, std::string> name_on_plane;
+    if (!host.is_host() || host.is_planned()) continue;
+    std::map<PlaneId, const Device*> first_switch;
     for (const PortId port : newest.ports_of(id_at<DeviceId>(i))) {
       const Device& leaf = newest.owner(peer_of(port));
       if (leaf.is_host() || leaf.is_planned()) continue;
       const PlaneId plane = newest[cable_of(port)].plane;
-      const std::string& name =
-          name_on_plane.try_emplace(plane, host.rack.empty() ? "the hosts of " + leaf.name : host.rack).first->second;
+      const Device* first = first_switch.try_emplace(plane, &leaf).first->second;
+      const std::string name =
+          host.rack.empty() ? "the hosts of " + first->name : fmt::format("{} ({})", host.rack, first->name);
       const auto [place, is_new] = places.try_emplace({plane, name}, static_cast<std::uint32_t>(racks_.size()));
       if (is_new) {
         newest_run_.emplace_back(racks_.size(), kNone);
@@ -36,6 +38,10 @@ RackTraffic::RackTraffic(const Inventory& newest) : newest_(newest), rack_of_por
 }
 
 void RackTraffic::add(const JudgedRun& run, const IdMap& in_newest, RunIndex index) {
+  for (std::size_t i = 0; i < run.inventory.port_count(); ++i) {
+    const auto same = run.inventory.owner(id_at<PortId>(i)).has_login() ? in_newest(id_at<PortId>(i)) : std::nullopt;
+    if (same && rack_of_port_[index_of(*same)] != kNone) racks_[rack_of_port_[index_of(*same)]].has_login = true;
+  }
   for (const auto& ports : run.effort.exchanged_traffic) {
     std::set<std::uint32_t> found;
     for (const PortId port : ports) {
@@ -55,10 +61,13 @@ void RackTraffic::add(const JudgedRun& run, const IdMap& in_newest, RunIndex ind
 RackTraffic::Tally RackTraffic::tally() const {
   Tally tally;
   for (std::size_t later = 0; later < racks_.size(); ++later) {
+    tally.without_login += racks_[later].has_login ? 0 : 1;
     for (std::size_t earlier = 0; earlier < later; ++earlier) {
       const Rack& a = racks_[earlier];
       const Rack& b = racks_[later];
-      if (a.plane != b.plane || std::ranges::find_first_of(a.networks, b.networks) == a.networks.end()) continue;
+      if (!a.has_login || !b.has_login || a.plane != b.plane ||
+          std::ranges::find_first_of(a.networks, b.networks) == a.networks.end())
+        continue;
       ++tally.pairs;
       if (const std::uint32_t run = newest_run_[later][earlier]; run != kNone) {
         ++tally.seen;

@@ -9,13 +9,15 @@
 namespace starctl {
 
 // Tracks between which racks traffic was seen, on each plane. Tests of one rack at a time can cover every cable, and
-// still miss that the racks have no routes to each other. Hosts without a rack are grouped by their first switch.
+// still miss that the racks have no routes to each other. Hosts of one rack that have different first switches count
+// as different racks, so a missing or too wide `rack` hides nothing.
 class RackTraffic {
  public:
   struct Tally {
     std::size_t pairs = 0;  // of racks that a plane's switches connect
     std::size_t seen = 0;
-    std::string example{};  // of a pair that was not seen
+    std::size_t without_login = 0;  // racks that no run could send from
+    std::string example{};          // of a pair that was not seen
     std::optional<RunIndex> oldest{};
   };
 
@@ -29,6 +31,7 @@ class RackTraffic {
   struct Rack {  // one rack's ports on one plane
     std::string name;
     PlaneId plane{};
+    bool has_login = false;            // in any run
     std::set<std::size_t> networks{};  // the sets of connected switches that its ports lead to
   };
   static constexpr std::uint32_t kNone = UINT32_MAX;

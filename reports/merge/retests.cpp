@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/host_set.h"
+#include "reports/merge/plan_changes.h"
 
 namespace starctl {
 namespace {
@@ -132,6 +133,7 @@ class CheckOutcomes {
 namespace {
 
 void note_retests(const CheckOutcomes& outcomes, const JudgedRun& run, const IdMap& in_newest,
+                  const std::function<bool(PortId)>& was_asked_less,
                   const std::function<Retests::Parts&(FindingSite)>& parts_for) {
   if (run.summary.selection.is_everything() && outcomes.is_complete()) parts_for({}).is_complete = true;
   for (const DeviceId device : run.scope.devices()) {
@@ -140,7 +142,7 @@ void note_retests(const CheckOutcomes& outcomes, const JudgedRun& run, const IdM
     const bool is_judged = outcomes.judged(device);
     if (is_judged) parts_for({device}).devices[index_of(*same)] = true;
     for (const PortId port : run.inventory.ports_of(device)) {
-      const auto same_port = run.scope.has(cable_of(port)) ? in_newest(port) : std::nullopt;
+      const auto same_port = run.scope.has(cable_of(port)) && !was_asked_less(port) ? in_newest(port) : std::nullopt;
       if (!same_port) continue;
       Retests::Parts& parts = parts_for({device, port});
       if (outcomes.judged(port)) parts.ports[index_of(*same_port)] = true;
@@ -178,7 +180,10 @@ void Retests::add(const JudgedRun& run, const IdMap& in_newest) {
       const auto outcomes = accepts_skip ? CheckOutcomes(run.inventory, findings, is_an_answer)
                                          : CheckOutcomes(run.inventory, findings, is_conclusive);
       std::map<Variant, Parts*> known;
-      note_retests(outcomes, run, in_newest, [&](FindingSite site) -> Parts& {
+      const auto was_asked_less = [&](PortId port) {
+        return shortfall_of_old_plan(run.inventory, cable_of(port), newest_, in_newest, key.first).has_value();
+      };
+      note_retests(outcomes, run, in_newest, was_asked_less, [&](FindingSite site) -> Parts& {
         const auto [entry, is_new] = known.try_emplace(variant_of(run, first, site));
         if (is_new) entry->second = &parts_at(key, strength_in(run, key.first, entry->first));
         return *entry->second;
@@ -219,6 +224,9 @@ bool OlderResults::is_covered_by(const Candidates& candidates, const Finding& fi
 bool OlderResults::is_replaced(const Finding& finding, const IdMap& in_newest) {
   const auto retested = retests_.retested_.find({finding.check, !is_conclusive(finding)});
   if (retested == retests_.retested_.end() || !has_probed_its_flows_again(finding)) return false;
+  if (unwaived_status(finding) == Status::fail &&
+      shortfall_of_newest_plan(old_.inventory, finding, retests_.newest_, in_newest))
+    return false;
   const Variant variant = variant_of(old_, finding, site_of(old_.inventory, finding));
   const auto [entry, is_new] = strong_enough_.try_emplace({retested->first, variant.profile, variant.is_prbs});
   if (is_new) {
@@ -233,6 +241,7 @@ bool OlderResults::is_replaced(const Finding& finding, const IdMap& in_newest) {
 std::optional<std::string> OlderResults::weakness_of_retest(const Finding& finding, const IdMap& in_newest) const {
   const auto retested = retests_.retested_.find({finding.check, !is_conclusive(finding)});
   if (retested == retests_.retested_.end()) return std::nullopt;
+  if (auto lowered = shortfall_of_newest_plan(old_.inventory, finding, retests_.newest_, in_newest)) return lowered;
   const Strength wanted = strength_in(old_, finding.check, variant_of(old_, finding, site_of(old_.inventory, finding)));
   for (const Retests::Parts& parts : retested->second) {
     auto shortfall = parts.strength.shortfall_from(wanted);

@@ -41,6 +41,23 @@ std::set<std::string> words_of_model(std::string_view model) {
   return {words.begin(), words.end()};
 }
 
+// An order may have several lines for one model. The same parts must not count for each of them.
+std::vector<OrderedEquipment> summed_by_model(const std::vector<OrderedEquipment>& lines) {
+  std::vector<OrderedEquipment> orders;
+  for (const OrderedEquipment& line : lines) {
+    const auto same = std::ranges::find_if(orders, [&](const OrderedEquipment& each) {
+      return each.kind == line.kind && words_of_model(each.model) == words_of_model(line.model);
+    });
+    if (same == orders.end()) {
+      orders.push_back(line);
+      continue;
+    }
+    same->count += line.count;
+    same->serials.insert(same->serials.end(), line.serials.begin(), line.serials.end());
+  }
+  return orders;
+}
+
 // Whole words are compared, so that an H200 does not count as an H20.
 TermResult equipment_result(const OrderedEquipment& order, const RunReport& report) {
   const auto wanted = words_of_model(order.model);
@@ -62,6 +79,12 @@ TermResult equipment_result(const OrderedEquipment& order, const RunReport& repo
                   order.serials.empty() ? "" : ", with " + counted(order.serials.size(), "listed serial number")),
       fmt::format("{} found{}", with_separators(found),
                   missing.empty() ? "" : "; missing: " + first_few(missing, kMostNamedInATerm))};
+  if (found == 0 && !is_wanted.empty()) {
+    std::vector<std::string> others;
+    others.reserve(is_wanted.size());
+    for (const auto& [model, is_match] : is_wanted) others.emplace_back(model);
+    result.measured += "; there are " + first_few(others, kMostNamedInATerm);
+  }
   if (found >= order.count && missing.empty()) result.state = TermState::met;
   if (result.state != TermState::met) result.remedy = "Compare the order with `report --list assets -o assets.csv`.";
   return result;
@@ -127,6 +150,8 @@ class TermsAssessor {
 
   void add_racks(const RackTraffic::Tally& racks) {
     const std::string title = "Traffic between racks";
+    if (racks.without_login > 0)
+      report_.omissions.push_back({"Traffic to " + counted(racks.without_login, "rack"), "no host there has a login"});
     if (racks.pairs == 0) return;
     const bool is_met = racks.seen == racks.pairs;
     if (const auto& reason = terms_.rack_traffic_excluded) {
@@ -250,7 +275,7 @@ class TermsAssessor {
 
 void assess_terms(const StageCoverage& coverage, const RackTraffic& racks, const Exchanges& exchanges,
                   RunReport& report) {
-  for (const OrderedEquipment& order : report.terms.equipment)
+  for (const OrderedEquipment& order : summed_by_model(report.terms.equipment))
     report.term_results.push_back(equipment_result(order, report));
   TermsAssessor assessor(coverage, exchanges, report);
   for (const StageTerms& stage : report.terms.stages) assessor.add_stage(stage);

@@ -123,7 +123,8 @@ TEST(TermsFile, EquipmentIsCountedByWholeWordsOfItsModelAndBySerialNumber) {
                                     "h2", {{}, AssetKind::gpu, "a", "NVIDIA H200 NVL", "S2"});
   for (const auto& [order, result] : {std::pair("model: h200, count: 2", "met: 2 found"),
                                       {"count: 3", "not_met: 2 found"},
-                                      {"model: H20, count: 2", "not_met: 0 found"},
+                                      {"model: H20, count: 2", "not_met: 0 found; there are NVIDIA H200 NVL"},
+                                      {"model: H200, count: 2}, {kind: gpu, model: h200, count: 2", "not_met: 2 found"},
                                       {"serials: [S1, S3]", "not_met: 2 found; missing: S3"}})
     EXPECT_EQ(term_in(merged_under(fmt::format("{}equipment: [{{kind: gpu, {}}}]", kInventedTerms, order), {run}),
                       "equipment"),
@@ -230,6 +231,53 @@ TEST(Strength, AProfileIsWeakerOnlyWhereItLoosensOrDropsAKey) {
   EXPECT_EQ(shortfall("gpu.driver", "", "gpu: {driver: '570.*'}"), "it had no profile key gpu.driver");
   EXPECT_EQ(shortfall("pcie.link", "gpu: {count: 7}", ""), "");
   EXPECT_EQ(shortfall("gpu.driver", "gpu: {driver: '580.*'}", "gpu: {driver: '570.*'}"), "");
+}
+
+InventedRun planned_at(std::uint64_t gigabits) {
+  Inventory plan = clos();
+  Plane plane = plan.planes().front();
+  plane.speed = Speed{gigabits * 1000};
+  plan.replace_plane(PlaneId{}, plane);
+  return InventedRun(plan).runs("{run: links, checks: [link.speed]}");
+}
+
+TEST(PlanChanges, ALowerSpeedIsNoRepairAndAHigherOneNeedsItsTest) {
+  const std::string terms = "version: 1\nstages: [{run: links, checks: [link.speed]}]\n";
+  const InventedRun slow = planned_at(400).finds("link.speed", Status::fail, "h1:rail0");
+  InventedRun untested = planned_at(400);
+  untested.result.stages.clear();
+  untested.result.findings.clear();
+  EXPECT_EQ(merged_under(terms, {planned_at(400), slow}).acceptance, Acceptance::accepted);
+  EXPECT_EQ(merged_under(terms, {planned_at(200), slow}).acceptance, Acceptance::rejected);
+  EXPECT_EQ(merged_under(terms, {untested, planned_at(200), slow}).acceptance, Acceptance::rejected);
+  EXPECT_EQ(merged_under(terms, {untested, planned_at(400)}).acceptance, Acceptance::accepted);
+  EXPECT_THAT(term_in(merged_under(terms, {untested, planned_at(200)}), "links"),
+              HasSubstr("planned speed was 200G instead of 400G"));
+}
+
+TEST(PlanChanges, APassDoesNotStandForAProfileThatAsksForSomethingElse) {
+  const auto with_driver = [](const std::string& version) {
+    const TestFleet fleet{.profile = fmt::format("gpu: {{driver: '{}'}}", version)};
+    const RunPlan plan = fleet.plan();
+    InventedRun run;
+    const DeviceId host = run.scope.hosts().front();
+    run.effort.profile_values[{run.inventory[host].profile, "gpu.xid"}] =
+        effort_of(plan, fleet.facts(plan), {})
+            .profile_values.at({plan.inventory[plan.scope.hosts().front()].profile, "gpu.xid"});
+    return run;
+  };
+  InventedRun untested = with_driver("580.*");
+  untested.result.stages.clear();
+  EXPECT_EQ(merged({untested, with_driver("580.*")}).acceptance, Acceptance::accepted);
+  EXPECT_THAT(term_in(merged({untested, with_driver("570.*")}), "hosts"),
+              HasSubstr("no profile key gpu.driver of 580.*"));
+}
+
+TEST(Strength, APingIsClearedOnlyBetweenTheSameEnds) {
+  const auto ping = [](const char* ends) { return InventedRun().runs(fmt::format("{{run: ping, {}}}", ends)); };
+  const InventedRun lost = ping("from: h1, to: h5").finds("ping.delivery", Status::fail, "h1:rail0");
+  EXPECT_EQ(merged({ping("from: h1, to: h2"), lost}).acceptance, Acceptance::rejected);
+  EXPECT_EQ(merged({ping("from: h5, to: h1"), lost}).acceptance, Acceptance::accepted);
 }
 
 TEST(Exchanges, ANewPartNeedsTheTestsOfItsKindAgain) {

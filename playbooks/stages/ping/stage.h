@@ -33,6 +33,8 @@ struct PingStage : NetworkStage {
   Outcome narrow_scope(RunPlan& plan) const;
   Strength strength(std::string_view /*check*/, const Inventory& /*inventory*/) const {
     return Strength()
+        .includes(is_of_all_pairs() ? "probes between all pairs"
+                                    : fmt::format("probes between {} and {}", std::min(from, to), std::max(from, to)))
         .at_least("number of flows", flows, with_separators(flows))
         .at_least("number of packets", count, with_separators(count))
         .at_most("limit on loss", max_loss.value, to_string(max_loss));
