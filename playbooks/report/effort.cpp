@@ -56,6 +56,9 @@ std::map<std::string, Strength> strength_by_section(const Profile& profile, bool
           }
         } else if (!member.empty() && !equals_any(key, {"harmless_xids", "allowed_processes"})) {
           strength.includes(name);
+          if constexpr (std::is_same_v<std::decay_t<decltype(member)>, Patterns>) {
+            if (with_values) strength.includes(fmt::format("{} of {}", name, join(member, " or ")));
+          }
         }
       },
       profile);

@@ -82,6 +82,11 @@ TEST_F(Fabric, PingAndTraceServeBetweenAnyTwoPorts) {
   EXPECT_EQ(perform("probe ping").devices("fabric.loss", Status::fail), "gpu02");
   EXPECT_THAT(perform("probe ping", {"gpu01", "leaf1"}).at("/error/message"), HasSubstr("no agent"));
   EXPECT_EQ(perform("probe trace", {"gpu01"}).status(), 2);
+  // A stored ping is about its two hosts too, and so the others are not missing from it.
+  const Report live = perform("probe ping", {"gpu03", "gpu04"});
+  EXPECT_EQ(Report(run({kStarctl, "probe", "ping", "--json", "--from", live.at("/run")}))
+                .devices("host.reachable", Status::error),
+            "");
 }
 
 TEST_F(Fabric, UnderAdaptiveRoutingTheUplinksAreCoveredByTheirCounters) {

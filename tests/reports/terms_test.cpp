@@ -238,11 +238,11 @@ InventedRun planned_at(std::uint64_t gigabits) {
   Plane plane = plan.planes().front();
   plane.speed = Speed{gigabits * 1000};
   plan.replace_plane(PlaneId{}, plane);
-  return InventedRun(plan).runs("{run: links, checks: [link.speed]}");
+  return InventedRun(plan).runs("{run: links, checks: [link.state, link.speed]}");
 }
 
 TEST(PlanChanges, ALowerSpeedIsNoRepairAndAHigherOneNeedsItsTest) {
-  const std::string terms = "version: 1\nstages: [{run: links, checks: [link.speed]}]\n";
+  const std::string terms = "version: 1\nstages: [{run: links, checks: [link.state, link.speed]}]\n";
   const InventedRun slow = planned_at(400).finds("link.speed", Status::fail, "h1:rail0");
   InventedRun untested = planned_at(400);
   untested.result.stages.clear();
