@@ -10,7 +10,8 @@ namespace {
 class FabricHostManagers : public LabTest {
  protected:
   Words lab_arguments() override {
-    return {"--blank", "-i", SOURCE_DIR "/tests/lab/managers", "--systemd", SOURCE_DIR "/tests/lab/managers/etc"};
+    const std::string plan = SOURCE_DIR "/tests/lab/managers";
+    return {"--blank", "-i", plan, "--systemd", plan + "/etc"};
   }
 
   std::string in_guest(const std::string& script) const {

@@ -100,6 +100,7 @@ const std::vector<FaultKind> kKinds = {
     {"switch-psu", Site::device, "a SONiC switch has lost a power supply", "sonic 6 HSET 'PSU_INFO|PSU 2' status false",
      "sonic 6 HSET 'PSU_INFO|PSU 2' status true"},
     {"pfc-storm", Site::port, "a SONiC port's watchdog sees a storm",
+     "/usr/local/bin/sonic-db-dump -n APPL_DB -k 'PORT_TABLE:*' >/dev/null; "  // the first dump creates the queues
      "sonic 2 HSET COUNTERS:$(sonic 2 HGET COUNTERS_QUEUE_NAME_MAP $PORT:3) PFC_WD_STATUS stormed",
      "sonic 2 HSET COUNTERS:$(sonic 2 HGET COUNTERS_QUEUE_NAME_MAP $PORT:3) PFC_WD_STATUS operational"},
     {"mtu", Site::port, "the port's MTU is 1280", "ip link set dev $PORT mtu 1280", "ip link set dev $PORT mtu $MTU"},

@@ -72,7 +72,8 @@ TEST(Waivers, AMisspeltHostIsPointedOutWhereTheFindingStands) {
 
 TEST(Waivers, OneOfSeveralFamiliesWaivesNothingAndIsNotStored) {
   for (const std::string pattern : {"*", "*.*", "p*", "*.link"}) {
-    TestFleet fleet{.playbook = kQuick + "waivers: [{check: '" + pattern + "', reason: ok, expires: 2099-01-01}]"};
+    TestFleet fleet{.playbook =
+                        fmt::format("{}waivers: [{{check: '{}', reason: ok, expires: 2099-01-01}}]", kQuick, pattern)};
     fleet.first.with("pcie-width");
     EXPECT_EQ(fleet.judged().overall, Overall::fail) << pattern;
     EXPECT_THAT(worst_on_h1(fleet.judged(), "pcie.link").remedy, HasSubstr("one check or one family"));
