@@ -34,12 +34,13 @@ std::vector<std::string> names_or_itself(const std::string& cell) {
   return names ? *names : std::vector{cell};
 }
 
-// Gives both ends the same number of ports, where lanes explain the difference. The labels may give the count.
-Outcome match_lanes(std::array<std::vector<std::string>, 2>& ports, std::size_t labels) {
+// Gives both ends the same number of ports, where lanes explain the difference. The labels may give the count, and so
+// may the `devices` of an end with one port.
+Outcome match_lanes(std::array<std::vector<std::string>, 2>& ports, std::size_t labels, std::size_t devices) {
   const bool both_may_skip = may_skip_lanes(ports[0]) && may_skip_lanes(ports[1]);
   if (both_may_skip && labels == 1)
     return Error{"SONiC's port numbers skip lanes, so the number of cables is unclear; list the ports with commas"};
-  const std::size_t count = both_may_skip ? labels : std::min(ports[0].size(), ports[1].size());
+  const std::size_t count = both_may_skip ? labels : std::max(devices, std::min(ports[0].size(), ports[1].size()));
   for (auto& own : ports) {
     if (auto spaced = skipping_lanes(own, count)) own = std::move(*spaced);
     if (both_may_skip && own.size() != count) return Error{"the labels and the ports differ in number"};
@@ -88,7 +89,9 @@ Result<std::vector<CableRow>> SheetCables::expanded(const CableRow& row) {
     ports.at(end) = *names;
   }
   const Names labels = names_or_itself(row[SheetField::label]);
-  if (const auto matched = match_lanes(ports, labels.size()); !matched) return matched.error();
+  const std::size_t shorter = ports[0].size() < ports[1].size() ? 0 : 1;
+  const std::size_t listed_devices = ports.at(shorter).size() == 1 ? names_or_itself(row.device(shorter)).size() : 1;
+  if (const auto matched = match_lanes(ports, labels.size(), listed_devices); !matched) return matched.error();
   const std::size_t count = std::max(ports[0].size(), ports[1].size());
   std::vector<CableRow> rows(count, row);
   for (std::size_t end = 0; end < 2; ++end) {
