@@ -68,6 +68,10 @@ class RowReader {
   const ProbeRow* read(int line, const std::vector<std::string>& cells) {
     row_.line = line;
     is_good_ = true;
+    if (cells[0].empty() || cells[2].empty()) {
+      complain("the row does not name the two hosts of a flow; if it is a total, remove it");
+      return nullptr;
+    }
     const std::array ends = {ports_.key_of(cells[0], cells[1]), ports_.key_of(cells[2], cells[3])};
     split_path(cells[9]);
     row_.flow = count("flow", cells[4]);

@@ -17,8 +17,10 @@ namespace {
 struct DeviceClues {
   std::map<PortStyle, std::size_t> styles{};
   std::vector<std::size_t> neighbours{};
-  bool has_port_zero = false;  // a port's name ends like Ethernet0
-  int highest_number = 0;      // of its numbered ports
+  bool has_port_zero = false;       // a port's name ends like Ethernet0
+  int highest_number = 0;           // of its numbered ports
+  bool has_only_host_ports = true;  // such as ens1 or eth1
+  bool has_fabric_cable = false;    // one that is fast, or comes from a host's fast adapter
 
   std::size_t count(std::initializer_list<PortStyle> wanted) const {
     std::size_t total = 0;
@@ -42,6 +44,11 @@ std::vector<DeviceClues> clues_in(const Listing& listing) {
       ++own.styles[known->second.first];
       own.highest_number = std::max(own.highest_number, known->second.second);
       own.neighbours.push_back(index_of(cable.ends.at(1 - side).device));
+      own.has_only_host_ports =
+          own.has_only_host_ports && (known->second.first == PortStyle::host ||
+                                      (known->second.first == PortStyle::unknown && end.name.starts_with("eth")));
+      own.has_fabric_cable =
+          own.has_fabric_cable || cable.speed >= kSlowestFabricLink || is_adapter_port(cable.ends.at(1 - side).name);
       own.has_port_zero = own.has_port_zero || end.name.ends_with("t0");
     }
   }
@@ -103,6 +110,35 @@ void guess_from_neighbours(Listing& listing, const std::vector<DeviceClues>& clu
     listing.notes.push_back(
         fmt::format("taken for hosts, because the switches have other names: {}; --switches corrects it",
                     fold_host_set(taken_for_hosts)));
+}
+
+// Whether only an earlier part of the name is a switch's, as in core-db01.
+bool ends_unlike_a_switch(std::string_view name) {
+  const std::string_view host = split(name, '.').front();
+  const std::string_view last = host.substr(host.find_last_of("-_") + 1);
+  return has_digit(last) && !is_digit(last.front()) && !names_a_switch(last) && names_a_switch(name);
+}
+
+// Doubts a guessed switch without hosts that has a host's ports, such as core-db01. Also doubts one that is a switch
+// only because hosts' cables end there, as they do at a PDU. Both stand out only beside switches that are clear.
+void doubt_weak_switches(Listing& listing, const std::vector<DeviceClues>& clues, const std::vector<bool>& is_stated) {
+  using enum PortStyle;
+  const auto is_host = [&](std::size_t i) { return listing.devices[i].is_switch == false; };
+  const auto has_switch_ports = [&](std::size_t i) { return clues[i].count({switch_lane, swp, cage_and_lane}) > 0; };
+  const auto is_unlike_a_host = [&](std::size_t i) { return !is_host(i) && !clues[i].has_only_host_ports; };
+  const bool has_clear_switch = std::ranges::any_of(
+      listing.devices, [](const ListedDevice& each) { return each.is_switch == true && names_a_switch(each.name); });
+  for (std::size_t i = 0; i < clues.size(); ++i) {
+    ListedDevice& device = listing.devices[i];
+    if (is_stated[i] || is_host(i) || device.is_listed_as_switch) continue;
+    const auto& near = clues[i].neighbours;
+    const bool may_be_a_host = clues[i].has_only_host_ports && ends_unlike_a_switch(device.name) &&
+                               std::ranges::all_of(near, is_unlike_a_host);
+    const bool may_be_anything = has_clear_switch && !clues[i].has_fabric_cable && std::ranges::all_of(near, is_host) &&
+                                 !has_switch_ports(i) && clues[i].count({other_switch, infiniband_switch}) == 0 &&
+                                 !names_a_switch(device.name);
+    device.is_in_doubt = device.is_in_doubt || may_be_a_host || may_be_anything;
+  }
 }
 
 // The evidence for the transport of one network of connected switches.
@@ -262,12 +298,15 @@ void guess_devices(Listing& listing, const ImportOptions& options) {
   apply_patterns(listing, options.hosts, false);
   apply_patterns(listing, options.switches, true);
   const auto clues = clues_in(listing);
+  std::vector<bool> is_stated(clues.size());
   for (std::size_t i = 0; i < clues.size(); ++i) {
     ListedDevice& device = listing.devices[i];
+    is_stated[i] = device.is_switch.has_value() || device.role.has_value();
     if (!device.is_switch)
       device.is_switch = device.role ? std::optional(device.role != Role::host) : looks_like_switch(device, clues[i]);
   }
   guess_from_neighbours(listing, clues);
+  doubt_weak_switches(listing, clues, is_stated);
   guess_transports(listing, options, clues);
   std::vector<bool> is_infiniband(clues.size());
   for (const ListedCable& cable : listing.cables) {

@@ -6,6 +6,7 @@
 
 #include "core/host_set.h"
 #include "inventory/cabling/guesses.h"
+#include "inventory/cabling/name_clues.h"
 #include "inventory/spelling.h"
 #include "inventory/writer.h"
 
@@ -52,6 +53,15 @@ void merge_into(ListedDevice& into, const ListedDevice& other) {
   into.is_listed_as_switch = into.is_listed_as_switch || other.is_listed_as_switch;
 }
 
+void check_same_rack(Listing& listing, DeviceId id, const ListedDevice& other) {
+  const ListedDevice& device = listing[id];
+  if (device.rack.empty() || other.rack.empty() || port_key(device.rack) == port_key(other.rack)) return;
+  const std::string clash =
+      fmt::format("{} is in rack {}, but {} is in rack {}", device.name, device.rack, other.name, other.rack);
+  if (!names_a_host(device.name)) return listing.notes.push_back(clash + "; they are taken for one device");
+  if (!listing.mistakes.full()) refuse_at_first_use(listing, id, clash + "; give each device its own name");
+}
+
 // Merges leaf1 with LEAF1.example.com. Long names go first, so a short name is compared with all its longer forms.
 void merge_spellings(Listing& listing) {
   std::vector<std::size_t> order(listing.devices.size());
@@ -72,6 +82,7 @@ void merge_spellings(Listing& listing) {
     }
     merged_id[place] = id_at<DeviceId>(same.empty() ? merged.size() : same.front());
     if (!same.empty()) {
+      check_same_rack(listing, id_at<DeviceId>(place), merged[same.front()]);
       merge_into(merged[same.front()], device);
       continue;
     }

@@ -1,5 +1,7 @@
 #include "inventory/cabling/name_clues.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "core/escape.h"
@@ -57,7 +59,21 @@ PortStyle style_of(std::string_view port) {
   return contains(key, "/") ? PortStyle::other_switch : PortStyle::unknown;
 }
 
+bool is_adapter_port(std::string_view port) {
+  const std::string plain = lowercase(port);
+  return std::ranges::any_of(
+             Keys{"ens", "enp", "rail", "rdma", "roce", "cx", "connectx", "bf", "mlx", "ib", "hca", "hsn"},
+             [&](std::string_view start) { return plain.starts_with(start); }) &&
+         !purpose_of_port(port);
+}
+
+bool has_digit(std::string_view name) { return std::ranges::any_of(name, is_digit); }
+
 std::optional<Role> role_in(std::string_view words) {
+  // A host may be named after its switch, as su1-leaf1-gpu02 is.
+  static const RE2 under_a_switch(R"re((?i)(?:leaf|tor)-?\d+[-_](?:gpu|node|host|server|srv|dgx|hgx)-?\d+(?:\.|$))re");
+  if (words.size() > 8 && RE2::PartialMatch(re2::StringPiece(words.data(), words.size()), under_a_switch))
+    return Role::host;
   std::string plain = " " + lowercase(words) + " ";
   for (char& letter : plain) letter = letter >= 'a' && letter <= 'z' ? letter : ' ';
   for (const auto& [word, role] : {std::pair("superspine", Role::core),
@@ -102,22 +118,27 @@ bool names_a_panel(std::string_view name) {
 std::optional<Aside> purpose_of_port(std::string_view port) {
   const NameWords words(port);
   if (words.has({"bmc", "ibmc", "ipmi", "idrac", "ilo", "xcc", "imm", "cimc", "irmc", "hdm"})) return Aside::bmc;
-  if (words.has({"psu", "ps", "pwr", "power", "outlet", "inlet", "netzteil", "strom", "电源", "電源"}))
+  if (words.has({"psu", "psua", "psub", "ps", "pwr", "power", "outlet", "inlet", "netzteil", "strom", "电源", "電源"}))
     return Aside::power;
   if (words.has({"console", "con", "serial", "tty", "konsole", "串口"})) return Aside::console;
-  if (words.has({"mgmt", "mgt", "management", "oob", "meth", "管理", "带外", "帶外"})) return Aside::management;
+  if (words.has({"mgmt", "mgt", "management", "oob", "meth", "verwaltung", "管理", "带外", "帶外"}))
+    return Aside::management;
   return std::nullopt;
 }
 
 std::optional<Aside> purpose_of_device(std::string_view name) {
   const NameWords words(name);
-  if (words.has_ending("pdu") || words.has({"pdua", "apc", "raritan", "pdub", "ups", "usv", "powershelf", "power shelf",
-                                            "power strip", "power panel", "steckdosenleiste", "电源", "電源"}))
+  // A letter after PDU is its feed or its side. The shorter words may also be a site's prefix, as in apc-gpu01.
+  if (words.has_ending("pdu") || words.has_ending("leiste") ||
+      words.has({"pdua", "pdub", "pdul", "pdur", "raritan", "powershelf", "power shelf", "power strip", "power panel",
+                 "电源", "電源"}) ||
+      (words.has({"apc", "ups", "usv"}) && !names_a_host(name) && role_in(name) < Role::leaf))
     return Aside::power;
   if (words.has({"console", "conserver", "konsolenserver"})) return Aside::console;
   if (words.has({"bmc", "ipmi", "idrac", "ilo"})) return names_a_switch(name) ? Aside::management : Aside::bmc;
   // A CMM or CEC manages a chassis or cabinet. A host named mgmt01 may well be on the fabric.
-  if (words.has({"oob", "oobm", "oobsw", "mgmtsw", "cmm", "cec", "带外", "帶外"}) ||
+  if (words.has({"cmm", "cec"}) && !names_a_host(name)) return Aside::management;
+  if (words.has({"oob", "oobm", "oobsw", "mgmtsw", "带外", "帶外"}) ||
       (words.has({"mgmt", "mgt", "management", "管理"}) && names_a_switch(name)))
     return Aside::management;
   const bool is_nothing = equals_any(lowercase(name), {"site", "unconnected", "outbound"});
@@ -138,7 +159,14 @@ std::optional<Aside> purpose_of_kind(std::string_view kind) {
 std::optional<Os> os_in(std::string_view platform) {
   const std::string plain = lowercase(platform);
   for (const OsTraits& each : kOsTraits) {
-    if (!each.lldp_word.empty() && contains(plain, name_of(each.os))) return each.os;
+    if (each.lldp_word.empty() || !contains(plain, name_of(each.os))) continue;
+    // The name must be a word, apart from what vendors join to it: cEOS is EOS, but "videos" is not.
+    const NameWords words(plain);
+    for (const char* before : {"", "c", "v", "arista", "dell", "enterprise", "nvidia"}) {
+      for (const char* after : {"", "linux", "os", "image", "lab", "vx", "vs"}) {
+        if (words.has({fmt::format("{}{}{}", before, name_of(each.os), after)})) return each.os;
+      }
+    }
   }
   return std::nullopt;
 }

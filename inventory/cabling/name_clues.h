@@ -21,6 +21,7 @@ class NameWords {
   // Chinese has no spaces, so a word that is not ASCII may be anywhere in the name.
   bool has(Keys words) const;
   bool has_ending(std::string_view ending) const;
+  std::string_view text() const { return trim(spaced_); }
 
  private:
   std::string spaced_;  // in lower case, with a space around each word
@@ -46,6 +47,13 @@ constexpr bool is_ethernet_switch_style(PortStyle style) {
   using enum PortStyle;
   return style == switch_lane || style == swp || style == cage_and_lane || style == other_switch;
 }
+
+// A port that only a host's fast adapter has, such as ens1, rail0 or mlx5_0.
+bool is_adapter_port(std::string_view port);
+// No cable for power, a console or a BMC is this fast.
+constexpr Speed kSlowestFabricLink{25'000};
+
+bool has_digit(std::string_view name);
 
 // Guesses from a name such as r1-spine2, or from a role in NetBox or a DOT file.
 std::optional<Role> role_in(std::string_view words);

@@ -1,9 +1,44 @@
 #include "inventory/cabling/survey.h"
 
+#include <algorithm>
+#include <map>
+#include <span>
+
 #include "core/formats/decode_text.h"
 #include "inventory/spelling.h"
 
 namespace starctl {
+namespace {
+
+// A survey has the speed at which a link runs. One that is slower than most of its kind may be degraded.
+void note_slow_links(std::size_t first, Listing& listing) {
+  constexpr std::size_t kMostShown = 10;
+  const auto cables = std::span(listing.cables).subspan(first);
+  const auto is_uplink = [&](const ListedCable& cable) {
+    return std::ranges::all_of(cable.ends, [&](const Port& end) { return listing[end.device].is_switch == true; });
+  };
+  std::map<bool, std::map<Speed, std::size_t>> counts;
+  for (const ListedCable& cable : cables) {
+    if (cable.speed) ++counts[is_uplink(cable)][*cable.speed];
+  }
+  std::size_t slow = 0;
+  std::vector<std::string> shown;
+  for (const ListedCable& cable : cables) {
+    if (!cable.speed) continue;
+    const auto& own = counts[is_uplink(cable)];
+    const Speed usual =
+        std::ranges::max_element(own, {}, [](const auto& each) { return std::pair(each.second, each.first); })->first;
+    if (*cable.speed < usual && ++slow <= kMostShown)
+      shown.push_back(
+          fmt::format("{} at {}, not {}", listing.end_text(cable.ends[0]), to_string(*cable.speed), to_string(usual)));
+  }
+  if (slow > 0)
+    listing.notes.push_back(
+        fmt::format("{} slower than most, and so planned: {}{}. If a link is degraded, correct its speed in the plan",
+                    counted(slow, "link is", "links are"), join(shown, "; "), slow > kMostShown ? "; and more" : ""));
+}
+
+}  // namespace
 
 std::string SeenNode::shown_name() const {
   if (!name.empty()) return name;
@@ -49,6 +84,7 @@ Survey survey_of(const Inventory& observed) {
 }
 
 void add_to_listing(const Survey& survey, Listing& listing) {
+  const std::size_t first = listing.cables.size();
   const auto end_of = [&](const SeenPort& port) {
     const SeenNode& node = survey[port.node];
     const DeviceId id = listing.device(node.shown_name());
@@ -80,6 +116,7 @@ void add_to_listing(const Survey& survey, Listing& listing) {
     }
     listing.add(end_of(near), end_of(far), 0).speed = near.speed ? near.speed : far.speed;
   }
+  note_slow_links(first, listing);
 }
 
 Result<NodeNames> parse_node_names(const std::string& file, std::string_view bytes) {

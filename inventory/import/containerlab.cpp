@@ -67,7 +67,7 @@ class ContainerlabReader {
         equals_any(kind, {"", "linux", "ext-container", "generic_vm", "k8s-kind", "host", "freebsd", "openbsd"});
     const std::string tier = setting(node, "group") + " " + child_of(child_of(node, "labels"), "role").text;
     const auto os = kind == "cvx" ? os_in("cumulus") : os_in(is_general ? image : kind);
-    if (!is_general || os || contains(image, "frr")) {
+    if (!is_general || os || NameWords(image).has({"frr", "frrouting"})) {
       device.is_switch = true;
       device.os = os.value_or(is_general ? Os::linux : Os::none);
     }

@@ -10,6 +10,8 @@
 
 #include "core/text.h"
 #include "inventory/cabling/name_clues.h"
+#include "inventory/import/implausible_names.h"
+#include "inventory/import/sheet_speed.h"
 
 namespace starctl {
 namespace {
@@ -31,10 +33,25 @@ std::string attribute_of(void* object, std::string name) {
   return value != nullptr ? value : "";
 }
 
+std::string function_of(Agnode_t* node) {
+  const std::string function = attribute_of(node, "function");
+  return lowercase(trim(function.empty() ? attribute_of(node, "role") : function));
+}
+
+void read_speed(const std::string& text, ListedCable& cable, Listing& listing) {
+  if (text.empty()) return;
+  const auto speed = parse_sheet_speed(text);
+  if (!speed)
+    return listing.refuse(
+        0, fmt::format("speed '{}' of {} {}", text, listing.end_text(cable.ends[0]), speed.error().message));
+  if (!speed->link) listing.note(0, fmt::format("'{}' is not a speed, and is left out", text));
+  cable.speed = speed->link;
+}
+
 DeviceId device_of_node(Agnode_t* node, Listing& listing) {
   const DeviceId id = listing.device(agnameof(node));
-  const std::string function = attribute_of(node, "function") + attribute_of(node, "role");
-  listing[id].role = role_in(function);
+  const std::string function = function_of(node);
+  listing[id].role = role_in(function + " " + attribute_of(node, "role"));
   // Cumulus's topology converter gives a switch its unused ports by cabling them to a fake node.
   if (function == "fake") listing[id].aside = Aside::no_device;
   if (const auto os = os_in(attribute_of(node, "os"))) {
@@ -54,7 +71,7 @@ void add_graph(Agraph_t* graph, Listing& listing) {
       const std::string near = attribute_of(edge, "tailport");
       const std::string far = attribute_of(edge, "headport");
       const auto has_function = [&](std::string_view function) {
-        return attribute_of(agtail(edge), "function") == function || attribute_of(aghead(edge), "function") == function;
+        return function_of(agtail(edge)) == function || function_of(aghead(edge)) == function;
       };
       const bool leads_nowhere = has_function("fake") || purpose_of_device(agnameof(aghead(edge))) == Aside::no_device;
       if ((near.empty() || far.empty()) && !leads_nowhere) {
@@ -65,6 +82,12 @@ void add_graph(Agraph_t* graph, Listing& listing) {
       const DeviceId tail = device_of_node(agtail(edge), listing);
       ListedCable& cable = listing.add({tail, near}, {device_of_node(aghead(edge), listing), far}, 0);
       cable.label = attribute_of(edge, "label");
+      read_speed(attribute_of(edge, "speed"), cable, listing);
+      for (const Port& end : cable.ends) {
+        if (!leads_nowhere && !is_one_port(end.name))
+          listing.refuse(
+              0, fmt::format("{} is not the name of one port; write one edge for each cable", listing.end_text(end)));
+      }
       if (has_function("oob-switch")) cable.plane = "management";
     }
   }

@@ -5,7 +5,7 @@
 #include <string>
 #include <unordered_set>
 
-#include "inventory/import/sheet_cables.h"
+#include "inventory/import/cable_row.h"
 
 namespace starctl {
 
@@ -16,7 +16,11 @@ class FillDown {
  public:
   void fill(CableRow& row);
   // After a title, nothing is above.
-  void interrupt() { columns_[0].above = columns_[1].above = std::nullopt; }
+  void interrupt() {
+    columns_[0].above = columns_[1].above = std::nullopt;
+    speed_ = {};
+    row_above_ = {};
+  }
 
   // If a column repeats its names but has a single blank, that is its line. Known only after the last row.
   std::optional<int> lone_blank(std::size_t end) const;
@@ -38,10 +42,21 @@ class FillDown {
     std::optional<int> first_blank;  // not set by a ditto mark, which leaves no doubt
   };
 
+  struct SpeedAbove {
+    std::string text;
+    std::array<std::string, 2> devices;  // of the last row with this speed
+    bool is_repeat = false;              // it is written out under itself, so it is not merged
+    bool is_cut_off = false;             // by a row that is set apart, and has a speed of its own
+  };
+
+  bool fill_splitter(CableRow& row, std::size_t end) const;
   void fill_end(CableRow& row, std::size_t end);
+  void fill_speed(CableRow& row);
 
   std::array<Column, 2> columns_;
-  std::array<std::string, 4> shared_above_;  // the cells of kFieldsMergedWithADevice
+  std::array<std::string, 3> shared_above_;  // the cells of kFieldsMergedWithADevice
+  SpeedAbove speed_;
+  CableRow row_above_;
 };
 
 }  // namespace starctl

@@ -4,6 +4,7 @@
 
 #include "core/host_set.h"
 #include "inventory/cabling/name_clues.h"
+#include "inventory/import/implausible_names.h"
 #include "inventory/import/patch_panels.h"
 #include "inventory/import/set_apart.h"
 
@@ -73,13 +74,11 @@ Outcome check_plausible(const Listing& listing, const Inventory& plan, const Imp
   if (!unclear.empty())
     return Error{fmt::format("{}: {}nothing shows whether these are hosts or switches: {}", source,
                              has_hosts ? "" : "the plan would have no hosts, and ", some_of(unclear)),
-                 "Name them with --hosts SET or --switches SET."};
+                 "Name them with --hosts SET or --switches SET. If one is neither, as a PDU is, remove its rows."};
   return Done{};
 }
 
-}  // namespace
-
-Result<Inventory> fabric_from(Listing& listing, const ImportOptions& options) {
+Outcome keep_only_the_fabric(Listing& listing, const ImportOptions& options) {
   if (const auto merged = merge_device_names(listing, options); !merged) return merged.error();
   // Panels come first, so that a BMC's cable is set apart together with all its patch cables.
   follow_patch_panels(listing, options);
@@ -90,11 +89,20 @@ Result<Inventory> fabric_from(Listing& listing, const ImportOptions& options) {
     listing.notes.push_back(fmt::format("{} set apart, such as {} to {} ({})",
                                         counted(aside.size(), "cable is", "cables are"), aside[0].ends[0],
                                         aside[0].ends[1], name_of(aside[0].reason)));
-  return build_inventory(listing, options);
+  return Done{};
+}
+
+}  // namespace
+
+Result<Inventory> fabric_from(Listing& listing, const ImportOptions& options) {
+  const auto kept = keep_only_the_fabric(listing, options);
+  return kept ? build_inventory(listing, options) : kept.error();
 }
 
 Result<Inventory> plan_from(Listing& listing, const ImportOptions& options) {
-  auto plan = fabric_from(listing, options);
+  if (const auto kept = keep_only_the_fabric(listing, options); !kept) return kept.error();
+  refuse_implausible_names(listing, options);
+  auto plan = build_inventory(listing, options);
   if (!plan) return plan;
   if (const auto plausible = check_plausible(listing, *plan, options); !plausible) return plausible.error();
   if (std::ranges::none_of(plan->devices(), &Device::is_host))

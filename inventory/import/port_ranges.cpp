@@ -46,7 +46,7 @@ struct NameRange {
 };
 
 std::optional<NameRange> range_in(const std::string& text) {
-  static const RE2 separator(R"re((?i)(\s*(?:~|\.\.\.?|–|—|至|到)\s*|\s+(?:to|bis|through|-)\s+|-))re");
+  static const RE2 separator(R"re((?i)(\s*(?:~|\.\.\.?|–|—|→|->|至|到)\s*|\s+(?:to|bis|thru|through|-)\s+|-))re");
   static const RE2 lane_suffix(R"re((\d+)((?:/|s)\d+))re");
   re2::StringPiece rest(text);
   for (re2::StringPiece found; text.size() <= kLongestRangeText && RE2::FindAndConsume(&rest, separator, &found);) {
@@ -119,9 +119,16 @@ std::vector<std::string> list_items(const std::string& text) {
 
 }  // namespace
 
+std::string with_plain_hyphens(std::string text) {
+  for (const char* hyphen : {"\u2010", "\u2011", "\u2012", "\u2212"}) text = replace_all(text, hyphen, "-");
+  return text;
+}
+
 Result<std::vector<std::string>> names_in_cell(std::string_view cell) {
-  const std::string text = with_plain_letters(cell);
+  static const RE2 sr_linux_port(R"re(e\d\d?-\d+(?:-\d)?)re");
+  const std::string text = with_plain_hyphens(with_plain_letters(cell));
   if (text.find_first_of("-~.,;&+/[ \n\xE2\xE3\xE5\xE8") == std::string::npos) return std::vector{text};
+  if (RE2::FullMatch(text, sr_linux_port)) return std::vector{text};
   if (matches_wildcard(text, "*[*-*]*") || matches_wildcard(text, "*[*,*]*")) {
     auto names = expand_host_set(text);
     if (names && std::ssize(*names) > kMostNamesInACell)

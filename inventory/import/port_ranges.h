@@ -11,6 +11,9 @@
 
 namespace starctl {
 
+// Replaces the signs that look like a hyphen.
+std::string with_plain_hyphens(std::string text);
+
 // The names in a cell such as swp61-64, Ethernet1/1-4/1, swp[1-4], rail0~7 or "swp1, swp2". A cell that is no range or
 // list has one name. Ranges of devices and labels are written in the same ways.
 Result<std::vector<std::string>> names_in_cell(std::string_view cell);

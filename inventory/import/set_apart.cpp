@@ -28,6 +28,14 @@ class CablePurposes {
         if (port.purpose == Aside::bmc) traits_[index_of(cable.ends.at(1 - side).device)].serves_bmcs = true;
       }
     }
+    // mgmt01 may be a host of the fabric, but not if it has a switch's ports.
+    for (std::size_t i = 0; i < listing.devices.size(); ++i) {
+      const ListedDevice& device = listing.devices[i];
+      if (!of_devices_[i] && traits_[i].has_switch_ports && device.ports_listed_as_host == 0 &&
+          purpose_of_port(device.name) == Aside::management && !matches_any_pattern(device, options.hosts) &&
+          !matches_any_pattern(device, options.switches))
+        of_devices_[i] = Aside::management;
+    }
   }
 
   std::optional<Aside> of(const ListedCable& cable) {
@@ -38,7 +46,11 @@ class CablePurposes {
       if (reason && (!purpose || purpose == Aside::management)) purpose = reason;
     };
     for (const Port& end : cable.ends) consider(traits_of_port(end.name).purpose);
-    for (const Port& end : cable.ends) consider(of_devices_[index_of(end.device)]);
+    for (const Port& end : cable.ends) {
+      const auto by_name = of_devices_[index_of(end.device)];
+      if (by_name != Aside::power || !(is_adapter_port(end.name) || cable.speed >= kSlowestFabricLink))
+        consider(by_name);
+    }
     consider(of_kind(cable.network));
     consider(by_plane == Aside::management ? std::nullopt : by_plane);
     for (const Port& end : cable.ends) {

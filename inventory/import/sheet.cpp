@@ -13,7 +13,9 @@
 #include "inventory/cabling/name_clues.h"
 #include "inventory/import/fill_down.h"
 #include "inventory/import/patch_panels.h"
+#include "inventory/import/row_status.h"
 #include "inventory/import/sheet_cables.h"
+#include "inventory/import/unread_cables.h"
 
 namespace starctl {
 namespace {
@@ -29,25 +31,42 @@ bool is_a_date(const std::string& port) {
 
 bool is_placeholder(const std::string& cell) {
   // Dashes alone may also be the rule under a Markdown table's header.
-  return cell.find_first_not_of("-:") == std::string::npos ||
-         (cell.size() <= 8 && !is_digit(cell.back()) &&
-          equals_any(lowercase(cell),
-                     {"—",       "–",   "/",   "?",    "n/a",   "n.a.",   "#n/a",     "#nv",  "#ref!",
-                      "#value!", "tbd", "tbc", "none", "spare", "unused", "reserved", "frei", "offen",
-                      "reserve", "无",  "無",  "空",   "待定",  "备用",   "備用",     "预留", "預留"}));
-}
-
-bool is_out_of_service(const std::string& status) {
-  return !status.empty() && NameWords(status).has({"decommissioned", "decommissioning",
-                                                   "removed",        "deleted",
-                                                   "cancel",         "canceled",
-                                                   "cancelled",      "obsolete",
-                                                   "storniert",      "entfernt",
-                                                   "entfallen",      "entfällt",
-                                                   "gestrichen",     "abgebaut",
-                                                   "取消",           "作废",
-                                                   "作廢",           "拆除",
-                                                   "删除",           "刪除"});
+  return cell.find_first_not_of("-:") == std::string::npos || (cell.size() <= 13 && !is_digit(cell.back()) &&
+                                                               equals_any(lowercase(cell), {"—",
+                                                                                            "–",
+                                                                                            "/",
+                                                                                            "?",
+                                                                                            "n/a",
+                                                                                            "n.a.",
+                                                                                            "#n/a",
+                                                                                            "#nv",
+                                                                                            "#ref!",
+                                                                                            "#value!",
+                                                                                            "tbd",
+                                                                                            "tbc",
+                                                                                            "none",
+                                                                                            "spare",
+                                                                                            "tba",
+                                                                                            "nc",
+                                                                                            "n.c.",
+                                                                                            "n/c",
+                                                                                            "not connected",
+                                                                                            "not used",
+                                                                                            "future",
+                                                                                            "nicht belegt",
+                                                                                            "unused",
+                                                                                            "reserved",
+                                                                                            "frei",
+                                                                                            "offen",
+                                                                                            "reserve",
+                                                                                            "无",
+                                                                                            "無",
+                                                                                            "空",
+                                                                                            "待定",
+                                                                                            "备用",
+                                                                                            "備用",
+                                                                                            "预留",
+                                                                                            "預留"}));
 }
 
 // Chinese keyboards type full-width letters and digits, and some programs write the number 12 as 12.0.
@@ -55,10 +74,9 @@ void tidy_name(std::string& cell) {
   const auto has = [&](std::string_view start_of_letter) { return contains(cell, start_of_letter); };
   if (!is_ascii(cell) && (has("\xEF\xBC") || has("\xEF\xBD") || has("\u3000")))
     cell = std::string(trim(with_plain_letters(cell)));
+  if (!is_ascii(cell)) cell = with_plain_hyphens(cell);
   if (cell.ends_with(".0") && std::all_of(cell.begin(), cell.end() - 2, is_digit)) cell.resize(cell.size() - 2);
 }
-
-bool has_digit(const std::string& cell) { return cell.find_first_of("0123456789") != std::string::npos; }
 
 // Detects a stray quote, such as a ditto mark or an inch sign, that made one cell swallow the following rows.
 bool swallows_other_rows(const TableRow& row) {
@@ -72,17 +90,6 @@ bool swallows_other_rows(const TableRow& row) {
     const std::string_view text = is_one_row ? cell : rest;
     return std::ranges::any_of(separators, [&](char each) { return std::ranges::count(text, each) >= least; });
   });
-}
-
-void note_unread_table(const SheetHeader& header, Listing& listing) {
-  auto others = header.row.cells;
-  for (const auto& [field, column] : *header.reading.columns) {
-    if (column < others.size()) others[column].clear();
-  }
-  if (read_header(others, {}).header_score < 4) return;
-  listing.note(header.row.line,
-               "other columns contain a second table of cables, which is left out; move it below the first");
-  listing.is_partial = true;
 }
 
 TableAccount account_of(const SheetHeader& header, const std::string& source) {
@@ -106,7 +113,9 @@ class SheetTable {
         options_(options),
         listing_(listing),
         account_(account_of(header_, listing.sources.back())),
-        cables_(header_.reading, listing) {
+        cables_(header_.reading, listing),
+        statuses_(listing),
+        unread_(header_, listing) {
     for (const auto& [field, column] : *header_.reading.columns) places_.at(index_of(field)) = column;
   }
 
@@ -133,6 +142,7 @@ class SheetTable {
 
   void finish() {
     cables_.finish();
+    statuses_.finish();
     for (std::size_t end = 0; end < 2; ++end) {
       const auto line = fill_down_.lone_blank(end);
       if (!line) continue;
@@ -157,7 +167,11 @@ class SheetTable {
       std::string& cell = row_.cells.at(i);
       cell.clear();
       if (place && *place < row.cells.size()) cell = row.cells[*place];
-      if (i <= index_of(SheetField::b_slot)) tidy_name(cell);
+      if (!cell.empty() && (i <= index_of(SheetField::b_leg) || i == index_of(SheetField::leg))) tidy_name(cell);
+    }
+    for (const SheetField field :
+         {SheetField::a_leg, SheetField::b_leg, SheetField::leg, SheetField::a_rack, SheetField::b_rack}) {
+      if (is_placeholder(row_[field])) row_[field].clear();
     }
     for (std::size_t end = 0; end < 2; ++end) {
       std::string& device = row_[of_end(SheetField::a_device, end)];
@@ -208,7 +222,7 @@ class SheetTable {
       return listing_.note(row.line, "skipped, because it is commented out");
     fill_down_.fill(row_);
     const std::size_t struck = struck_cells(row);
-    if (struck > 1 || is_out_of_service(row_[SheetField::status]))
+    if (struck > 1 || statuses_.is_out_of_service(row_))
       return listing_.set_apart(Aside::out_of_service, row.line, row_.ends());
     if (struck == 1)
       return listing_.refuse(row.line, "one cell is struck through; strike out the whole row, or none of it");
@@ -219,6 +233,7 @@ class SheetTable {
       if (column.number <= row.cells.size()) column.example = row.cells[column.number - 1];
     }
     has_examples_ = true;
+    unread_.check(row);
     cables_.add(row_);
   }
 
@@ -230,16 +245,17 @@ class SheetTable {
   }
 
   std::optional<Aside> purpose_by_type() {
-    const std::string types = row_[SheetField::medium] + row_[SheetField::a_type] + row_[SheetField::b_type];
-    const auto [known, is_new] = purposes_.try_emplace(types);
-    if (!is_new) return known->second;
-    known->second = purpose_of_kind(row_[SheetField::medium]);
-    // A cable of the type "management" may be in a plane of its own, which a later step decides.
-    if (known->second == Aside::management && !row_[SheetField::plane].empty()) known->second.reset();
-    for (const SheetField field : {SheetField::a_type, SheetField::b_type}) {
-      if (!known->second) known->second = purpose_of_termination(row_[field]);
+    const auto [known, is_new] =
+        purposes_.try_emplace(row_[SheetField::medium] + row_[SheetField::a_type] + row_[SheetField::b_type]);
+    auto& [by_medium, by_termination] = known->second;
+    if (is_new) {
+      by_medium = purpose_of_kind(row_[SheetField::medium]);
+      by_termination = purpose_of_termination(row_[SheetField::a_type]);
+      if (!by_termination) by_termination = purpose_of_termination(row_[SheetField::b_type]);
     }
-    return known->second;
+    // A cable of the type "management" may be in a plane of its own, which a later step decides.
+    const bool has_own_plane = by_medium == Aside::management && !row_[SheetField::plane].empty();
+    return by_medium && !has_own_plane && purpose_of_medium(row_) ? by_medium : by_termination;
   }
 
   bool is_complete(const TableRow& row) {
@@ -294,18 +310,20 @@ class SheetTable {
   TableAccount account_;
   bool has_examples_ = false;
   SheetCables cables_;
+  RowStatuses statuses_;
+  UnreadCables unread_;
   FillDown fill_down_;
   std::array<std::optional<std::size_t>, enum_names(SheetField{}).size()> places_{};
   CableRow row_;
   std::vector<std::pair<int, std::string>> lone_cells_;  // rows with at most one device or port, by line
-  std::unordered_map<std::string, std::optional<Aside>> purposes_;
+  std::unordered_map<std::string, std::pair<std::optional<Aside>, std::optional<Aside>>>
+      purposes_;  // by type and by termination
 };
 
 }  // namespace
 
 void read_sheet(const NextRow& next, const SheetHeader& header, const SheetOptions& options, Listing& listing) {
   if (!header.reading.columns) return listing.refuse(header.row.line, header.reading.columns.error().message);
-  note_unread_table(header, listing);
   auto table = std::make_unique<SheetTable>(header, options, listing);
   for (TableRow row; next(row);) {
     auto another = table->add(row);

@@ -23,6 +23,10 @@ enum class SheetField : std::uint8_t {
   b_port,
   a_slot,
   b_slot,
+  a_cage,
+  b_cage,
+  a_leg,
+  b_leg,
   a_rack,
   b_rack,
   a_address,
@@ -38,12 +42,15 @@ enum class SheetField : std::uint8_t {
   rack,
   status,
   medium,
-  quantity
+  quantity,
+  leg,
+  other_speed,
+  remarks
 };
 constexpr auto enum_names(SheetField /*tag*/) {
-  return names("a_device", "b_device", "a_port", "b_port", "a_slot", "b_slot", "a_rack", "b_rack", "a_address",
-               "b_address", "a_type", "b_type", "a_role", "b_role", "speed", "label", "plane", "network", "rack",
-               "status", "medium", "quantity");
+  return names("a_device", "b_device", "a_port", "b_port", "a_slot", "b_slot", "a_cage", "b_cage", "a_leg", "b_leg",
+               "a_rack", "b_rack", "a_address", "b_address", "a_type", "b_type", "a_role", "b_role", "speed", "label",
+               "plane", "network", "rack", "status", "medium", "quantity", "leg", "other_speed", "remarks");
 }
 
 constexpr SheetField of_end(SheetField field_of_a, std::size_t end) {

@@ -5,6 +5,8 @@
 #include "core/text.h"
 #include "inventory/cabling/name_clues.h"
 #include "inventory/import/patch_panels.h"
+#include "inventory/import/sheet_legs.h"
+#include "inventory/spelling.h"
 
 namespace starctl {
 namespace {
@@ -48,16 +50,17 @@ Outcome match_lanes(std::array<std::vector<std::string>, 2>& ports, std::size_t 
   return Done{};
 }
 
-}  // namespace
-
-std::optional<Aside> purpose_of_row(const CableRow& row) {
-  std::optional<Aside> purpose;
-  for (std::size_t end = 0; end < 2 && !purpose; ++end) {
-    purpose = purpose_of_port(row[of_end(SheetField::a_slot, end)] + " " + row.port(end));
-    if (!purpose) purpose = purpose_of_device(row.device(end));
-  }
-  return purpose ? purpose : purpose_of_kind(row[SheetField::medium] + " " + row[SheetField::network]);
+// A link runs at the speed of its slower end. The speed column may have the cage's 800G, and the type the splitter.
+Result<SheetSpeed> speed_in_row(const CableRow& row) {
+  auto speed = parse_sheet_speed(row[SheetField::speed]);
+  auto other = parse_sheet_speed(row[SheetField::other_speed]);
+  if (!speed) return speed;
+  if (!other) return other;
+  if (other->link && (!speed->link || other->link < speed->link)) speed = other;
+  return speed_in_splitter(*speed, row[SheetField::medium]);
 }
+
+}  // namespace
 
 const Result<SheetCables::Names>& SheetCables::ports_in(const std::string& cell) {
   if (const auto known = ports_.find(cell); known != ports_.end()) return known->second;
@@ -66,6 +69,11 @@ const Result<SheetCables::Names>& SheetCables::ports_in(const std::string& cell)
 }
 
 void SheetCables::add(const CableRow& row) {
+  if (has_leg(row) && !purpose_of_row(row)) return legs_.push_back(row);
+  add_named(row);
+}
+
+void SheetCables::add_named(const CableRow& row) {
   bool has_range = false;
   for (std::size_t end = 0; end < 2; ++end) {
     const auto& ports = ports_in(row.port(end));
@@ -96,8 +104,8 @@ Result<std::vector<CableRow>> SheetCables::expanded(const CableRow& row) {
   std::vector<CableRow> rows(count, row);
   for (std::size_t end = 0; end < 2; ++end) {
     // An end with one port may have a range of devices instead. Otherwise a name such as r1-12 is only a name.
-    const bool may_have_devices =
-        ports.at(end).size() < count || row.device(end).find_first_of("[~") != std::string::npos;
+    const bool may_have_devices = (ports.at(end).size() < count && !hyphenated_devices_.has(row.device(end))) ||
+                                  row.device(end).find_first_of("[~") != std::string::npos;
     const Names devices = may_have_devices ? names_or_itself(row.device(end)) : Names{row.device(end)};
     if (devices.size() > 1 && ports.at(end).size() > 1)
       return Error{"an end has ranges of both devices and ports, so their order is unclear; give each device a row"};
@@ -117,6 +125,10 @@ Result<std::vector<CableRow>> SheetCables::expanded(const CableRow& row) {
 
 void SheetCables::finish() {
   constexpr std::size_t kMostCables = 2'000'000;
+  name_legs(legs_, listing_);
+  for (const CableRow& row : legs_) add_named(row);
+  for (std::size_t i = 0; !ranges_.empty() && i < listing_.devices.size(); ++i)
+    hyphenated_devices_.observe(listing_.devices[i].name);
   for (const CableRow& row : ranges_) {
     if (listing_.cables.size() > kMostCables)
       return listing_.refuse(row.line, "the ranges expand to more than " + counted(kMostCables, "cable"));
@@ -131,7 +143,8 @@ void SheetCables::finish() {
                                           counted(rows->size(), "cable")));
     for (const CableRow& each : *rows) add_cable(each);
   }
-  if (!ranges_.empty()) std::ranges::stable_sort(std::span(listing_.cables).subspan(first_), {}, &ListedCable::line);
+  if (!ranges_.empty() || !legs_.empty())
+    std::ranges::stable_sort(std::span(listing_.cables).subspan(first_), {}, &ListedCable::line);
 }
 
 void SheetCables::add_cable(const CableRow& row) {
@@ -161,6 +174,7 @@ Port SheetCables::port_from(const CableRow& row, std::size_t end) {
     listing_.note(row.line, fmt::format("'{}' is not an IP address, and is left out", address));
   ListedDevice& device = listing_[port.device];
   if (device.rack.empty()) device.rack = row[of_end(SheetField::a_rack, end)];
+  check_rack(row, end, device);
   const bool has_the_only_slot = !slot.empty() && row[of_end(SheetField::a_slot, 1 - end)].empty();
   if (lists_switches_.at(end) == false || has_the_only_slot) ++device.ports_listed_as_host;
   if (lists_switches_.at(end) == true) device.is_listed_as_switch = true;
@@ -171,31 +185,45 @@ Port SheetCables::port_from(const CableRow& row, std::size_t end) {
   return port;
 }
 
-const Result<SheetSpeed>& SheetCables::speed_in(const std::string& cell) {
-  const auto known = speeds_.find(cell);
-  return (known != speeds_.end() ? known : speeds_.emplace(cell, parse_sheet_speed(cell)).first)->second;
+void SheetCables::check_rack(const CableRow& row, std::size_t end, const ListedDevice& device) {
+  const SheetField field = of_end(SheetField::a_rack, end);
+  const std::string& rack = row[field];
+  if (rack.empty() || rack == device.rack || row.has_rack_from_above.at(end) ||
+      port_key(rack) == port_key(device.rack) || purpose_of_row(row) || !in_two_racks_.insert(device.name).second)
+    return;
+  const std::string clash = fmt::format("{} is in rack {} here, and in {} above", device.name, rack, device.rack);
+  // Real sheets mistype a switch's rack. Two switches of one name also show by using the same ports.
+  if (!names_a_host(device.name) && !is_adapter_port(row.port(end)))
+    return listing_.note(row.line, clash + "; it is taken for one device, in the first rack");
+  listing_.refuse(
+      row.line,
+      clash + "; give each device its own name, or leave the racks out with --map a_rack=none --map b_rack=none");
 }
 
 SheetSpeed SheetCables::speed_of(const CableRow& row) {
   const std::string& stated = row[SheetField::speed];
-  const auto& own = speed_in(stated);
-  // The speed column may have the cage's 800G, and the type column "800G to 2x400G".
-  const auto& by_type = speed_in(row[SheetField::medium]);
-  const bool type_decides = by_type && by_type->cage && own && own->link == by_type->cage;
-  const std::string& text = type_decides ? row[SheetField::medium] : stated;
-  const auto& speed = type_decides ? by_type : own;
-  const bool is_plain = text.empty() || (speed && speed->link && !speed->cage);
-  if (is_plain || purpose_of_row(row) || !reported_speeds_.insert(text).second) return speed ? *speed : SheetSpeed{};
+  const std::string& other = row[SheetField::other_speed];
+  const std::string& type = row[SheetField::medium];
+  const std::string key = stated + '\n' + other + '\n' + type;
+  if (const auto known = speeds_.find(key); known != speeds_.end()) return known->second;
+  const auto speed = speed_in_row(row);
+  const SheetSpeed result = speed ? *speed : SheetSpeed{};
+  if (purpose_of_row(row)) return result;
+  const bool type_splits = names_a_splitter(type);
+  std::string text = fmt::format("'{}'", stated);
+  if (!other.empty()) text += fmt::format(" with '{}'", other);
+  if (type_splits) text = stated.empty() ? fmt::format("'{}'", type) : fmt::format("{} of a '{}'", text, type);
   if (!speed) {
-    listing_.refuse(row.line, fmt::format("speed '{}' {}; write the speed of this one link, or leave the column out "
+    listing_.refuse(row.line, fmt::format("speed {} {}; write the speed of this one link, or leave the column out "
                                           "with --map speed=none",
                                           text, speed.error().message));
-    return {};
+  } else if (result.link && (result.cage || type_splits)) {
+    listing_.note(row.line,
+                  fmt::format("{} is a splitter, so each of its rows is a leg of {}", text, to_string(*result.link)));
+  } else if (!result.link && !stated.empty()) {
+    listing_.note(row.line, fmt::format("'{}' is not a speed, and is left out here and below", stated));
   }
-  listing_.note(row.line, speed->link ? fmt::format("'{}' is a splitter, so each of its rows is a leg of {}", text,
-                                                    to_string(*speed->link))
-                                      : fmt::format("'{}' is not a speed, and is left out here and below", text));
-  return *speed;
+  return speeds_[key] = result;
 }
 
 }  // namespace starctl

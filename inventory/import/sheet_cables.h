@@ -6,27 +6,12 @@
 #include <unordered_map>
 #include <vector>
 
+#include "inventory/import/cable_row.h"
 #include "inventory/import/port_ranges.h"
 #include "inventory/import/sheet.h"
 #include "inventory/import/sheet_speed.h"
 
 namespace starctl {
-
-// One row of a sheet that has both ends, with its cells by field. A slot is already part of its port.
-struct CableRow {
-  int line = 0;
-  std::array<std::string, enum_names(SheetField{}).size()> cells{};
-  std::array<bool, 2> is_filled_down{};
-
-  std::string& operator[](SheetField field) { return cells.at(index_of(field)); }
-  const std::string& operator[](SheetField field) const { return cells.at(index_of(field)); }
-  const std::string& device(std::size_t end) const { return (*this)[of_end(SheetField::a_device, end)]; }
-  const std::string& port(std::size_t end) const { return (*this)[of_end(SheetField::a_port, end)]; }
-  std::array<std::string, 2> ends() const { return {device(0) + ":" + port(0), device(1) + ":" + port(1)}; }
-};
-
-// Why the row is not part of a fabric, if its cells say so.
-std::optional<Aside> purpose_of_row(const CableRow& row);
 
 // Turns the rows of one table into cables. A row with ranges becomes several.
 class SheetCables {
@@ -42,18 +27,21 @@ class SheetCables {
 
   const Result<Names>& ports_in(const std::string& cell);
   Result<std::vector<CableRow>> expanded(const CableRow& row);
+  void add_named(const CableRow& row);
+  void check_rack(const CableRow& row, std::size_t end, const ListedDevice& device);
   void add_cable(const CableRow& row);
   Port port_from(const CableRow& row, std::size_t end);
-  const Result<SheetSpeed>& speed_in(const std::string& cell);
   SheetSpeed speed_of(const CableRow& row);
 
   std::array<std::optional<bool>, 2> lists_switches_;
   Listing& listing_;
   std::size_t first_;
   std::unordered_map<std::string, Result<Names>> ports_;
-  std::unordered_map<std::string, Result<SheetSpeed>> speeds_;
-  std::set<std::string> reported_speeds_;
+  std::unordered_map<std::string, SheetSpeed> speeds_;  // by the cells that give the speed
+  std::set<std::string> in_two_racks_;
   HyphenatedNames hyphenated_;
+  HyphenatedNames hyphenated_devices_;
+  std::vector<CableRow> legs_;    // these wait until it is known how the table counts legs
   std::vector<CableRow> ranges_;  // these wait until all the table's names are known
 };
 

@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 
@@ -21,6 +23,7 @@ struct Heading {
   bool is_bare_name = false;    // such as "side_a_name", which may be a device or a port
   bool is_bare_nic = false;     // "NIC", which may be the port, or the card beside a column "Port"
   bool is_second_best = false;  // "Location" beside "Rack", or one end's label beside the cable's
+  bool is_of_an_end = false;    // a speed such as "Source Speed" or "NIC Speed"
 };
 
 // The words of one heading. Each is removed once it is understood.
@@ -39,8 +42,8 @@ class HeadingWords {
 std::optional<SheetField> take_cable_field(HeadingWords& words) {
   std::optional<SheetField> content;
   if (words.take("type")) content = SheetField::medium;
-  for (const SheetField field :
-       {SheetField::network, SheetField::label, SheetField::plane, SheetField::status, SheetField::quantity}) {
+  for (const SheetField field : {SheetField::network, SheetField::label, SheetField::plane, SheetField::status,
+                                 SheetField::quantity, SheetField::remarks}) {
     if (words.take(name_of(field))) content = field;
   }
   return content;
@@ -49,6 +52,7 @@ std::optional<SheetField> take_cable_field(HeadingWords& words) {
 // Takes the words for what describes one end, other than its device and port.
 void take_end_field(HeadingWords& words, bool is_about_a_device, Heading& heading) {
   if (words.take("slot")) heading.content = SheetField::a_slot;
+  if (words.take("cage")) heading.content = SheetField::a_cage;
   if (words.take("location")) {
     heading.content = SheetField::a_rack;
     heading.is_second_best = true;
@@ -62,6 +66,13 @@ void take_end_field(HeadingWords& words, bool is_about_a_device, Heading& headin
     heading.content = SheetField::label;
     heading.is_second_best = true;
   }
+}
+
+// "Breakout Leg", "Lane" or "Sub-port".
+bool take_leg(HeadingWords& words, bool says_port) {
+  if (!words.take("leg") && !(says_port && words.take("sub"))) return false;
+  for (const char* word : {"breakout", "splitter", "split", "index"}) words.take(word);
+  return true;
 }
 
 Heading classify_words(std::size_t column, std::string_view text) {
@@ -82,7 +93,15 @@ Heading classify_words(std::size_t column, std::string_view text) {
   heading.is_bare_nic = heading.is_of_a_host && !has_port_word;
   const bool says_port = heading.is_of_a_host || has_port_word;
   const bool says_cable = words.take("cable");
-  if (words.take("speed")) return {column, SheetField::speed};
+  if (words.take("speed")) {
+    heading.content = SheetField::speed;
+    heading.is_of_an_end = words.all_taken() && (heading.end || says_device || says_port);
+    return heading;
+  }
+  if (take_leg(words, says_port)) {
+    heading.content = SheetField::a_leg;
+    return words.all_taken() ? heading : Heading{column};
+  }
   take_end_field(words, says_device && !says_port, heading);
   if (!heading.end && !says_port && !says_device && !heading.content)
     heading.content = says_cable && words.all_taken() ? SheetField::label : take_cable_field(words);
@@ -97,10 +116,17 @@ Heading classify_words(std::size_t column, std::string_view text) {
   return heading;
 }
 
-// A heading in English and an unknown language is read by its English.
+// "Port (OSFP)" is read without its brackets, and a heading in English and an unknown language by its English.
 Heading classify(std::size_t column, std::string_view text) {
   Heading heading = classify_words(column, text);
-  if (heading.content || heading.is_bare_name || is_ascii(text)) return heading;
+  if (heading.content || heading.is_bare_name) return heading;
+  static const RE2 brackets(R"re([(\[（].*[)\]）])re");
+  if (std::string plain(text); RE2::Replace(&plain, brackets, " ")) {
+    Heading bare = classify_words(column, plain);
+    bare.is_second_best = true;
+    if (bare.content == SheetField::a_port || bare.content == SheetField::a_device) return bare;
+  }
+  if (is_ascii(text)) return heading;
   std::string english;
   for (const auto word : split_words(text)) english += is_ascii(word) ? fmt::format("{} ", word) : "";
   return english.size() > 4 ? classify_words(column, english) : heading;
@@ -113,15 +139,20 @@ class HeaderReader {
     for (std::size_t i = 0; i < headings.size(); ++i) {
       if (!is_used(i) && !headings[i].empty()) headings_.push_back(classify(i, headings[i]));
     }
+    for (const SheetField field : {SheetField::a_device, SheetField::a_port, SheetField::a_rack, SheetField::label}) {
+      const auto best = std::ranges::count(columns_with(field), false, &Heading::is_second_best) +
+                        static_cast<int>(field <= SheetField::a_port ? chosen(field) : 0);
+      if (best >= (field == SheetField::label ? 1 : 2))
+        std::erase_if(headings_, [&](const Heading& each) { return each.content == field && each.is_second_best; });
+    }
     // A column such as NetBox's side_a_name is the device or the port, whichever is missing.
-    const auto lacks = [&](SheetField field) {
-      return columns_with(field).size() + columns_.count(field) + columns_.count(of_end(field, 1)) < 2;
-    };
+    const auto lacks = [&](SheetField field) { return columns_with(field).size() + chosen(field) < 2; };
     const bool lacks_devices = lacks(SheetField::a_device);
     const bool lacks_ports = lacks(SheetField::a_port);
     for (Heading& heading : headings_) {
       if (heading.is_bare_name && (lacks_devices || lacks_ports))
         heading.content = lacks_devices ? SheetField::a_device : SheetField::a_port;
+      if (heading.content == SheetField::a_cage && lacks_ports) heading.content = SheetField::a_port;
     }
     // In "NIC, Port", the NIC is the card that has the port.
     const auto ports = columns_with(SheetField::a_port);
@@ -130,17 +161,11 @@ class HeaderReader {
           ports[i + 1].kind != "switch")
         std::ranges::find(headings_, ports[i].column, &Heading::column)->content = SheetField::a_slot;
     }
-    for (const SheetField field : {SheetField::a_rack, SheetField::label}) {
-      const auto best = std::ranges::count(columns_with(field), false, &Heading::is_second_best);
-      if (best >= (field == SheetField::a_rack ? 2 : 1))
-        std::erase_if(headings_, [&](const Heading& each) { return each.content == field && each.is_second_best; });
-    }
   }
 
   HeaderReading read() && {
     const auto found = [&](SheetField field) {
-      return static_cast<int>(std::min<std::size_t>(
-          columns_with(field).size() + columns_.count(field) + columns_.count(of_end(field, 1)), 2));
+      return static_cast<int>(std::min<std::size_t>(columns_with(field).size() + chosen(field), 2));
     };
     const int ports = found(SheetField::a_port);
     const int header_score = found(SheetField::a_device) + ports;
@@ -149,14 +174,20 @@ class HeaderReader {
     if (mistake_) return {header_score, *mistake_};
     for (const SheetField field : {SheetField::a_rack, SheetField::a_address, SheetField::a_type, SheetField::a_role})
       assign(field, false);
-    assign_slots();
+    assign_to_nearest_port(SheetField::a_slot);
+    assign_to_nearest_port(SheetField::a_cage);
+    assign_legs();
     for (const Heading& heading : columns_with(SheetField::a_rack)) {
       if (!heading.end && heading.kind.empty() && !is_used(heading.column))
         columns_.try_emplace(SheetField::rack, heading.column);
     }
     for (const SheetField field : {SheetField::speed, SheetField::label, SheetField::plane, SheetField::network,
-                                   SheetField::status, SheetField::medium, SheetField::quantity}) {
+                                   SheetField::status, SheetField::medium, SheetField::quantity, SheetField::remarks}) {
       for (const Heading& heading : columns_with(field)) columns_.try_emplace(field, heading.column);
+    }
+    for (const Heading& heading : columns_with(SheetField::speed)) {
+      if (heading.is_of_an_end && !is_used(heading.column) && std::ranges::count(left_out_, SheetField::speed) == 0)
+        columns_.try_emplace(SheetField::other_speed, heading.column);
     }
     const std::array kinds = {lists_switches(0), lists_switches(1)};
     std::erase_if(columns_, [&](const auto& entry) { return std::ranges::count(left_out_, entry.first) > 0; });
@@ -164,6 +195,8 @@ class HeaderReader {
   }
 
  private:
+  std::size_t chosen(SheetField field) const { return columns_.count(field) + columns_.count(of_end(field, 1)); }
+
   bool is_used(std::size_t column) const {
     return std::ranges::any_of(columns_, [&](const auto& entry) { return entry.second == column; });
   }
@@ -224,16 +257,23 @@ class HeaderReader {
     }
   }
 
+  // A single column of legs that names no end belongs to whichever end of a row is split.
+  void assign_legs() {
+    const auto legs = columns_with(SheetField::a_leg);
+    if (legs.size() != 1 || end_of(legs[0])) return assign_to_nearest_port(SheetField::a_leg);
+    columns_.try_emplace(SheetField::leg, legs[0].column);
+  }
+
   // A slot that names no end belongs to the nearest port column, which is usually on its right.
-  void assign_slots() {
+  void assign_to_nearest_port(SheetField field) {
     if (!columns_.contains(SheetField::a_port)) return;
-    for (const Heading& heading : columns_with(SheetField::a_slot)) {
+    for (const Heading& heading : columns_with(field)) {
       const auto distance = [&](SheetField port) {
         const std::size_t column = columns_.at(port);
         return column > heading.column ? 2 * (column - heading.column) : 2 * (heading.column - column) + 1;
       };
       const std::size_t nearest = distance(SheetField::a_port) < distance(SheetField::b_port) ? 0 : 1;
-      columns_.try_emplace(of_end(SheetField::a_slot, end_of(heading).value_or(nearest)), heading.column);
+      columns_.try_emplace(of_end(field, end_of(heading).value_or(nearest)), heading.column);
     }
   }
 

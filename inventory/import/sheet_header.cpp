@@ -122,7 +122,6 @@ SheetHeader find_sheet_header(const NextRow& next, const SheetOptions& options) 
   for (std::size_t i = 0; i < std::min(rows.size(), kMostTitleRows) && rank_of(best.reading) < std::tuple(4, true);
        ++i) {
     SheetHeader tried{rows[i], read_header(rows[i].cells, options.columns), {}, rows[i].cells};
-    const auto has_digit = [](const std::string& cell) { return std::ranges::any_of(cell, is_digit); };
     if (tried.reading.header_score < 3 && std::ranges::count_if(rows[i].cells, has_digit) >= 4) continue;
     if (i > 0 && tried.reading.header_score > 0) add_upper_row(rows[i - 1], options, tried);
     if (tried.reading.header_score < kMinHeaderScore || rank_of(tried.reading) <= rank_of(best.reading) ||

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <map>
 #include <vector>
 
 #include "core/formats/decode_text.h"
@@ -19,14 +20,80 @@ struct WrittenRate {
   bool is_generation = false;  // such as NDR
 };
 
-std::vector<WrittenRate> rates_in(const std::string& text) {
+// No leg of a splitter is this fast, so it is the speed of the whole.
+constexpr Speed kTwinPort{800'000};
+
+const RE2& rate_pattern() {
   static const RE2 rate(
       R"re((?:^|[^a-z0-9.])(?:(\d{1,2}) ?x ?)?(?:(\d+(?:\.\d+)?) ?(gig|[gt]|mb)(?:[a-wyz]*)|(\d{3,})m\b|([sdqfehnx]dr(?:[12]00)?))(?: ?x ?(\d)\b)?)re");
+  return rate;
+}
+
+// In lower case, with one spelling of "x", of "to" and of a decimal point, and with the unit that 2x400 leaves out.
+std::string plain_speed_text(std::string_view cell) {
+  static const RE2 joined_to(R"re(([gtre]|\d)to(\d))re");
+  static const RE2 decimal_comma(R"re((\d),(\d ?[gt]))re");
+  static const RE2 no_unit(R"re(((?:\d ?x|\bto|>) ?(?:25|50|[1248]00))($|[^a-z0-9 ]| (?:[^gm]|$)))re");
+  std::string text = replace_all(replace_all(lowercase(with_plain_letters(cell.substr(0, 200))), "×", "x"), "*", "x");
+  RE2::GlobalReplace(&text, joined_to, "\\1 to \\2");
+  RE2::GlobalReplace(&text, decimal_comma, "\\1.\\2");
+  RE2::GlobalReplace(&text, no_unit, "\\1g\\2");
+  return text;
+}
+
+// What a text says of a splitter, apart from rates.
+struct SplitterWords {
+  std::optional<std::uint64_t> legs{};
+  std::optional<Speed> plug{};  // the most that a leg's plug carries
+  bool divides = false;         // a speed beside these words is that of the whole
+};
+
+std::optional<SplitterWords> splitter_in(const std::string& text) {
+  static const RE2 plugs(
+      R"re((?:(?:\bto|>|→) ?([248]) ?x? ?|(?:^|[^a-z0-9])([248]) ?x ?)([oq]?sfp(?:-?dd|\d*)|[dsfvl]r\d))re");
+  static const RE2 divided(R"re([gt][a-z]* ?/ ?([248])(?:$|[^a-z0-9]))re");
+  static const RE2 ratio(R"re((?:^|[^a-z0-9.])1 ?(?::|x|-?to-?|分) ?([248])(?:$|[^a-z0-9]))re");
+  static const std::map<std::string, Speed> plug_speeds = {
+      {"sfp28", {25'000}}, {"sfp56", {50'000}}, {"qsfp28", {100'000}}, {"qsfp56", {200'000}}, {"qsfp112", {400'000}}};
+  std::string after_to;
+  std::string count;
+  if (std::string plug; RE2::PartialMatch(text, plugs, &after_to, &count, &plug)) {
+    const auto known = plug_speeds.find(plug);
+    // "2 x QSFP-DD" may be the plugs at a plain cable's two ends.
+    return SplitterWords{parse_number<std::uint64_t>(after_to + count),
+                         known == plug_speeds.end() ? std::nullopt : std::optional(known->second),
+                         !after_to.empty() || !contains(plug, "sfp")};
+  }
+  if (std::uint64_t legs = 0; RE2::PartialMatch(text, divided, &legs)) return SplitterWords{legs, {}, true};
+  if (std::uint64_t legs = 0; RE2::PartialMatch(text, ratio, &legs)) return SplitterWords{legs};
+  const NameWords words(text);
+  if (words.has({"y cable", "y kabel", "y splitter", "一分二"})) return SplitterWords{2};
+  if (words.has({"breakout", "splitter", "split", "fanout", "twin", "分"})) return SplitterWords{};
+  return std::nullopt;
+}
+
+Result<SheetSpeed> speed_of_one_leg(Speed written, const SplitterWords& splitter) {
+  if (splitter.plug && *splitter.plug >= written) return SheetSpeed{written};
+  if (!splitter.legs || !(splitter.divides || splitter.plug || written >= kTwinPort))
+    return Error{"may be the speed of the whole splitter, or of one leg"};
+  return SheetSpeed{std::min(Speed{written.megabits / *splitter.legs}, splitter.plug.value_or(written)), written};
+}
+
+// Whether a number stands alone, and is neither a rate, a length nor a count of lanes.
+bool has_leftover_number(std::string text) {
+  static const RE2 measure(R"re([\d.,]+ ?(?:[kn]?m|ft|met[er]+s?|lanes?)\b|\b(?:mpo|mtp|cat|pam|om)[ -]?\d+)re");
+  static const RE2 number(R"re((?:^|[^a-z0-9.-])\d+(?:$|[^a-z0-9.]))re");
+  RE2::GlobalReplace(&text, rate_pattern(), " ");
+  RE2::GlobalReplace(&text, measure, " ");
+  return RE2::PartialMatch(text, number);
+}
+
+std::vector<WrittenRate> rates_in(const std::string& text) {
   std::vector<WrittenRate> rates;
   re2::StringPiece rest(text);
   std::array<std::string, 6> parts;
   auto& [before, number, unit, megabits, generation, after] = parts;
-  while (RE2::FindAndConsume(&rest, rate, &before, &number, &unit, &megabits, &generation, &after)) {
+  while (RE2::FindAndConsume(&rest, rate_pattern(), &before, &number, &unit, &megabits, &generation, &after)) {
     const auto speed =
         parse_speed(megabits.empty() ? fmt::format("{}{:.1}{}", number, unit, generation) : megabits + "m");
     const auto times = parse_number<std::uint64_t>(before.empty() ? after : before).value_or(1);
@@ -46,13 +113,15 @@ Result<SheetSpeed> speed_of_legs(const std::string& text, const std::vector<Writ
   const NameWords words(text);
   const bool says_splitter = contains(text, ">") || words.has({"to", "auf", "zu", "breakout", "splitter", "split",
                                                                "fanout", "twin", "转", "轉", "分", "→"});
+  const bool says_lanes = words.has({"pam", "nrz", "lane", "lanes"});
   if (whole <= leg.speed) {
+    if (says_lanes && !says_splitter && !leg.is_generation && leg.speed <= Speed{100'000}) return SheetSpeed{all_legs};
     const bool is_width = leg.is_generation && leg.times == 4;
     return SheetSpeed{leg.speed, is_width ? std::nullopt : std::optional(all_legs)};
   }
   if (says_splitter && all_legs > whole) return Error{"has legs that are faster than the whole"};
   if (says_splitter) return SheetSpeed{leg.speed, whole};
-  if (words.has({"pam", "nrz", "lane", "lanes"})) return SheetSpeed{whole};
+  if (says_lanes) return SheetSpeed{whole};
   if (leg.times == 2 && whole == all_legs && whole >= Speed{400'000}) return SheetSpeed{leg.speed, whole};
   return Error{
       fmt::format("may be one link of {}, or a splitter with legs of {}", to_string(whole), to_string(leg.speed))};
@@ -70,18 +139,17 @@ Result<SheetSpeed> speed_of_rates(const std::string& text, std::vector<WrittenRa
   const auto [slowest, fastest] = std::ranges::minmax(rates, {}, &WrittenRate::speed);
   if (slowest.speed != fastest.speed && has_two_ends) return SheetSpeed{slowest.speed, fastest.speed};
   if (slowest.speed != fastest.speed) return Error{"names two speeds"};
-  // The legs may be counted by their plugs or optics, as in "800G to 2xQSFP112" and "800G 2xDR4".
-  static const RE2 plugs(R"re((?:^|[^a-z0-9])([248]) ?x ?(?:[oq]?sfp|[dsfvl]r\d))re");
-  if (std::uint64_t legs = 0; RE2::PartialMatch(text, plugs, &legs))
-    return SheetSpeed{Speed{fastest.speed.megabits / legs}, fastest.speed};
-  if (words.has({"breakout", "splitter", "split", "fanout", "twin", "分"}))
-    return Error{"may be the speed of the whole splitter, or of one leg"};
+  if (const auto splitter = splitter_in(text)) return speed_of_one_leg(fastest.speed, *splitter);
+  // In "NDR 400", the number repeats the speed.
+  if (has_leftover_number(replace_all(text, fmt::format("dr {}", fastest.speed.megabits / 1000), "dr")))
+    return Error{"has a number whose meaning is unclear"};
   return SheetSpeed{fastest.speed};
 }
 
 }  // namespace
 
 Result<SheetSpeed> parse_sheet_speed(std::string_view cell) {
+  if (cell.empty()) return SheetSpeed{};
   std::string text = lowercase(with_plain_letters(cell.substr(0, 200)));
   // 200000 means Mb/s, while 200 and 1600 mean Gb/s. No link runs at 100.000 in any other unit than Mb/s.
   const bool has_thousands = text.size() > 4 && (text.ends_with(",000") || text.ends_with(".000"));
@@ -91,12 +159,8 @@ Result<SheetSpeed> parse_sheet_speed(std::string_view cell) {
   }
   if (const auto plain = parse_speed(text); plain && !contains(text, "dr") && !text.ends_with('e'))
     return SheetSpeed{*plain};
-  static const RE2 decimal_comma(R"re((\d),(\d ?[gt]))re");
   static const RE2 choice(R"re((?:^|[^a-z0-9.])\d+ ?/ ?\d+ ?[gm])re");  // 10/25G
-  text = replace_all(replace_all(text, "×", "x"), "*", "x");
-  static const RE2 joined_to(R"re(([gtre]|\d)to(\d))re");
-  RE2::GlobalReplace(&text, joined_to, "\\1 to \\2");
-  RE2::GlobalReplace(&text, decimal_comma, "\\1.\\2");
+  text = plain_speed_text(cell);
   if (RE2::PartialMatch(text, choice)) return Error{"names two speeds"};
   const auto rates = rates_in(text);
   if (rates.empty()) return SheetSpeed{};
@@ -107,6 +171,19 @@ Result<SheetSpeed> parse_sheet_speed(std::string_view cell) {
       (std::ranges::any_of(rates, &WrittenRate::is_generation) || words.has({"ib", "infiniband"})))
     speed->transport = Transport::infiniband;
   return speed;
+}
+
+bool names_a_splitter(std::string_view cell) {
+  const auto speed = parse_sheet_speed(cell);
+  return (speed && speed->cage) || splitter_in(plain_speed_text(cell));
+}
+
+Result<SheetSpeed> speed_in_splitter(const SheetSpeed& stated, std::string_view type) {
+  const auto by_type = parse_sheet_speed(type);
+  if (by_type && by_type->cage) return !stated.link || stated.link == by_type->cage ? *by_type : stated;
+  const auto splitter = splitter_in(plain_speed_text(type));
+  if (!splitter || !stated.link || stated.cage || (!splitter->plug && *stated.link < kTwinPort)) return stated;
+  return speed_of_one_leg(*stated.link, *splitter);
 }
 
 }  // namespace starctl

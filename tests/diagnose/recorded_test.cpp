@@ -98,12 +98,13 @@ TEST(RecordedProbes, EachMistakeHasItsLine) {
   std::vector<Finding> findings;
   const std::string rows =
       "h1,rail0,h99,rail0,1,64,9,0,,\nh1,rail0,h2,rail7,1,64,9,0,,\nh1,rail0,h2,rail0,1,64,9,10,,\nh1,rail0,h2,rail0,1,"
-      "64,many,0,soon,lef1\n";
-  EXPECT_THAT(error_of(assess_recorded_probes(plan, must(Scope::of(plan, {})), "p.csv", kProbeHeader + rows, findings)),
-              AllOf(HasSubstr("p.csv:2: the inventory has no device 'h99'"),
-                    HasSubstr("p.csv:3: the inventory has no port 'rail7'"), HasSubstr("p.csv:4: lost (10)"),
-                    HasSubstr("p.csv:5: sent: 'many'"), HasSubstr("rtt_us: 'soon'"),
-                    HasSubstr("'lef1'; did you mean 'leaf1'")));
+      "64,many,0,soon,lef1\nTotal,,,,,,36,10,,\n";
+  EXPECT_THAT(
+      error_of(assess_recorded_probes(plan, must(Scope::of(plan, {})), "p.csv", kProbeHeader + rows, findings)),
+      AllOf(HasSubstr("p.csv:2: the inventory has no device 'h99'"),
+            HasSubstr("p.csv:3: the inventory has no port 'rail7'"), HasSubstr("p.csv:4: lost (10)"),
+            HasSubstr("p.csv:5: sent: 'many'"), HasSubstr("rtt_us: 'soon'"),
+            HasSubstr("p.csv:6: the row does not name the two hosts"), HasSubstr("'lef1'; did you mean 'leaf1'")));
   EXPECT_THAT(error_of(assess_recorded_probes(plan, must(Scope::of(plan, {})), "p.csv", kProbeHeader, findings)),
               HasSubstr("no row"));
 }
