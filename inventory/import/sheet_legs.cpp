@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "core/formats/numbers.h"
 #include "inventory/cabling/name_clues.h"
 #include "inventory/import/breakout.h"
 #include "inventory/import/port_ranges.h"
@@ -21,6 +22,7 @@ std::optional<std::size_t> leg_number(const std::string& cell) {
   static const RE2 numbered(R"re((?:(?:leg|lane|port|[slp#/]) ?)?([0-8])(?: ?(?:/|of|von) ?[248])?)re");
   const std::string text = lowercase(cell);
   if (text.size() == 1 && text[0] >= 'a' && text[0] <= 'h') return text[0] - 'a' + 1;
+  if (const auto whole = parse_whole_cell(text); whole && *whole <= 8) return *whole;
   std::size_t number = 0;
   return RE2::FullMatch(text, numbered, &number) ? std::optional(number) : std::nullopt;
 }
@@ -123,6 +125,17 @@ void name_split_ends(const std::vector<SplitEnd>& ends, Listing& listing) {
   }
 }
 
+void refuse_missing_legs(const std::vector<SplitEnd>& ends, Listing& listing) {
+  std::set<std::string> split_ports;
+  for (const SplitEnd& each : ends) split_ports.insert(each.row->ends().at(each.end));
+  for (const ListedCable& cable : listing.cables) {
+    for (const Port& end : cable.ends) {
+      if (cable.source + 1 == listing.sources.size() && split_ports.contains(listing.end_text(end)))
+        listing.refuse(cable.line, fmt::format("the row has no leg, but other rows split {}", listing.end_text(end)));
+    }
+  }
+}
+
 }  // namespace
 
 bool has_leg(const CableRow& row) {
@@ -136,7 +149,9 @@ void name_legs(std::vector<CableRow>& rows, Listing& listing) {
   give_legs_an_end(rows, listing);
   auto ends = split_ends(rows, 0, listing);
   std::ranges::copy(split_ends(rows, 1, listing), std::back_inserter(ends));
-  if (!ends.empty()) name_split_ends(ends, listing);
+  if (ends.empty()) return;
+  refuse_missing_legs(ends, listing);
+  name_split_ends(ends, listing);
 }
 
 }  // namespace starctl

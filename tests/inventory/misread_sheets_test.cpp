@@ -100,6 +100,8 @@ TEST(SheetLegs, ALegIsPartOfThePortAsTheSwitchNamesIt) {
   EXPECT_THAT(cables_after_first("gpu02,ens1,leaf1,swp2s1,2", ",Lane"), ElementsAre("gpu02:ens1 leaf1:swp2s1"));
   EXPECT_THAT(Import({sheet_with("gpu02,ens1,leaf1,swp2,1\ngpu03,ens1,leaf1,swp2,5", ",Lane")}).error,
               HasSubstr("legs or lanes"));
+  EXPECT_THAT(Import({sheet_with("gpu02,ens1,leaf1,swp1,2E+00", ",Leg")}).error,
+              HasSubstr("sheet:2: the row has no leg"));
   EXPECT_THAT(Import({"Host,HCA,Switch,Cage,Port\ngpu01,mlx5_0,leaf1,1,1\ngpu02,mlx5_0,leaf1,7,2\n"}).cables,
               ElementsAre("gpu01:mlx5_0 leaf1:1/1", "gpu02:mlx5_0 leaf1:7/2"));
   EXPECT_THAT(Import({sheet_with("leaf1,swp2,gpu02,ens1,800G to 2x400G\n,,gpu03,ens1,", ",Speed")}).error,
