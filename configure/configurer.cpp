@@ -205,7 +205,7 @@ Outcome Configurer::settle_leftovers(std::vector<Rollout>& rollouts, ConfigureRe
 
 bool Configurer::is_refused(const std::vector<DeviceId>& devices, std::vector<Objection> objections,
                             ConfigureReport& report) {
-  std::ranges::move(reader_.jobs_on(affected_hosts(inventory_, devices)), std::back_inserter(objections));
+  std::ranges::move(reader_.jobs_affected_by(devices), std::back_inserter(objections));
   for (const Objection& each : objections)
     (options_.overrides.contains(each.guard) ? report.overridden : report.refusals).push_back(each);
   if (!report.refusals.empty()) report.end = ChangeEnd::refused;

@@ -16,7 +16,7 @@ class SettingsReader {
   virtual ~SettingsReader() = default;
   virtual std::optional<std::vector<DevicePlan>> read_plans(const std::vector<DeviceId>& devices) = 0;
   virtual std::optional<std::vector<RollbackPlan>> read_rollbacks(const AppliedSettings& applied) = 0;
-  virtual std::vector<Objection> jobs_on(const std::vector<DeviceId>& hosts) = 0;
+  virtual std::vector<Objection> jobs_affected_by(const std::vector<DeviceId>& devices) = 0;
   virtual void announce(const std::string& news) = 0;
 };
 

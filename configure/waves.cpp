@@ -61,26 +61,6 @@ std::vector<Wave> waves_of(const Inventory& inventory, const std::vector<DeviceI
   return waves;
 }
 
-std::vector<DeviceId> affected_hosts(const Inventory& inventory, const std::vector<DeviceId>& devices) {
-  const std::set<DeviceId> changed(devices.begin(), devices.end());
-  std::set<PlaneId> whole_planes;
-  std::set<DeviceId> hosts;
-  for (const DeviceId id : devices) {
-    if (inventory[id].is_host()) hosts.insert(id);
-    if (!is_above_leaves(inventory[id].role)) continue;
-    for (const PortId port : inventory.ports_of(id)) whole_planes.insert(inventory[cable_of(port)].plane);
-  }
-  for (std::size_t i = 0; i < inventory.port_count(); ++i) {
-    const auto port = id_at<PortId>(i);
-    const DeviceId far = inventory.device_at(peer_of(port));
-    if (inventory.owner(port).is_host() &&
-        (whole_planes.contains(inventory[cable_of(port)].plane) || changed.contains(far)))
-      hosts.insert(inventory.device_at(port));
-  }
-  std::erase_if(hosts, [&](DeviceId id) { return !inventory[id].has_login(); });
-  return {hosts.begin(), hosts.end()};
-}
-
 std::optional<std::string> problem_after(const Inventory& inventory, const DevicePlan& before, const Edit& edit,
                                          const DevicePlans& latest) {
   const DevicePlan& after = latest.at(before.device);

@@ -80,6 +80,21 @@ class KeyedPorts {
 
 auto unmatched(const Matches& matches) { return std::count(matches.begin(), matches.end(), std::nullopt); }
 
+// SONiC has both Ethernet0 and the management port eth0. A sheet that writes Eth4 for Ethernet4 means the first by
+// Eth0.
+void prefer_ethernet0(const std::vector<std::string_view>& wanted, const std::vector<PortSpellings>& ports,
+                      Matches& matches) {
+  const auto ethernet0 = std::ranges::find(ports, "Ethernet0", &PortSpellings::name);
+  if (ethernet0 == ports.end()) return;
+  const auto is_shortened = [](std::string_view name) {
+    return port_key(name) != "eth0" && port_key(name) != loose_port_key(name);
+  };
+  if (std::ranges::none_of(wanted, is_shortened)) return;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (wanted[i] != "eth0" && port_key(wanted[i]) == "eth0") matches[i] = ethernet0 - ports.begin();
+  }
+}
+
 }  // namespace
 
 void NameIndex::add(std::string_view name, std::size_t id) {
@@ -158,6 +173,7 @@ std::vector<std::optional<std::size_t>> match_ports(const std::vector<std::strin
       if (!attempts[0][i]) attempts[0][i] = next[i];
     }
   }
+  prefer_ethernet0(wanted, ports, attempts[0]);
   return std::move(attempts[0]);
 }
 

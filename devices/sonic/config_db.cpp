@@ -9,23 +9,14 @@ namespace starctl::configure {
 namespace {
 
 // Only these tables are read, because the whole database contains the switch's secrets.
-constexpr std::array kTables = {"DEVICE_METADATA",
-                                "PORT",
-                                "BREAKOUT_CFG",
-                                "INTERFACE",
-                                "LOOPBACK_INTERFACE",
-                                "VLAN_MEMBER",
-                                "PORTCHANNEL_MEMBER",
-                                "BGP_NEIGHBOR",
-                                "PORT_QOS_MAP",
-                                "*_TO_*_MAP",
-                                "MAP_PFC_PRIORITY_TO_QUEUE",
-                                "QUEUE",
-                                "WRED_PROFILE",
-                                "PFC_WD",
-                                "BUFFER_*",
-                                "CABLE_LENGTH",
-                                "SCHEDULER"};
+std::vector<const char*> tables_to_read() {
+  std::vector<const char*> tables = {
+      "DEVICE_METADATA",    "PORT",         "BREAKOUT_CFG", "INTERFACE", "LOOPBACK_INTERFACE", "VLAN_MEMBER",
+      "PORTCHANNEL_MEMBER", "BGP_NEIGHBOR", "PFC_WD"};
+  std::ranges::copy(kQosTables, std::back_inserter(tables));
+  return tables;
+}
+
 constexpr std::uint32_t kLastWithBrackets = 202106;  // the last release that writes a reference as [TABLE|NAME]
 
 std::string database_command(std::string_view verb, const std::string& key) {
@@ -64,7 +55,7 @@ std::string ConfigDb::steps(const Snapshot& snapshot) {
 step 'port state' try_root sonic-db-dump -n STATE_DB -y -k 'PORT_TABLE|*'
 step 'switch state' try_root sonic-db-dump -n APPL_DB -y -k SWITCH_TABLE:switch
 )";
-  for (const char* table : kTables)
+  for (const char* table : tables_to_read())
     steps += fmt::format("step {} try_root {}\n", shell_quote(table), dump_command(table));
   steps += R"sh(metadata() { try_root sonic-db-cli CONFIG_DB HGET 'DEVICE_METADATA|localhost' "$1"; }
 platform=/usr/share/sonic/device/$(metadata platform)
@@ -76,7 +67,7 @@ step 'hwsku files' ls "$platform/$(metadata hwsku)/"
 
 Result<ConfigDb> ConfigDb::of(const Snapshot& snapshot) {
   ConfigDb database;
-  for (const char* table : kTables) {
+  for (const char* table : tables_to_read()) {
     const auto dump = json_of(snapshot.answers, table);
     if (!dump) return dump.error();
     database.entries_.merge(entries_in(*dump));

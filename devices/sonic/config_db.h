@@ -6,6 +6,11 @@
 
 namespace starctl::configure {
 
+// The tables that `config qos reload` fills.
+inline constexpr std::array kQosTables = {"PORT_QOS_MAP", "*_TO_*_MAP",   "MAP_PFC_PRIORITY_TO_QUEUE",
+                                          "QUEUE",        "WRED_PROFILE", "BUFFER_*",
+                                          "CABLE_LENGTH", "SCHEDULER"};
+
 std::optional<std::string> field_in(const ConfigEntries& entries, const std::string& key, const std::string& name);
 
 // The entries in the output of sonic-db-dump.

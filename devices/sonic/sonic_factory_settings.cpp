@@ -13,9 +13,6 @@ namespace {
 
 constexpr const char* kSeedSetting = "ecmp.tier_seed";
 constexpr const char* kLoadedBuffers = "/etc/starctl/default-buffers.json";
-constexpr std::array kQosTables = {"PORT_QOS_MAP", "*_TO_*_MAP",   "MAP_PFC_PRIORITY_TO_QUEUE",
-                                   "QUEUE",        "WRED_PROFILE", "BUFFER_*",
-                                   "CABLE_LENGTH", "SCHEDULER"};
 
 bool is_in_session(const Snapshot& snapshot, const std::string& peer) {
   return std::ranges::any_of(port_table_of(snapshot.facts())->bgp.or_empty(),

@@ -8,6 +8,7 @@
 #include "core/host_set.h"
 #include "core/text.h"
 #include "inventory/assign/asn_paths.h"
+#include "inventory/assign/used_networks.h"
 #include "inventory/spelling.h"
 
 // Each tier takes from its own part of a pool, in the order of racks, names and ports. The order of the sheet's rows
@@ -54,26 +55,6 @@ struct NetworkPool {
   }
 };
 
-class UsedNetworks {
- public:
-  void add(const InterfaceAddress& address) {
-    networks_.insert(network_of(address));
-    prefixes_.insert(address.prefix);
-  }
-
-  bool overlaps(const InterfaceAddress& network) const {
-    const auto next = networks_.lower_bound({network.ip, 0});
-    return (next != networks_.end() && network.contains(next->ip)) ||
-           std::ranges::any_of(prefixes_, [&](std::uint8_t prefix) {
-             return prefix < network.prefix && networks_.contains(network_of({network.ip, prefix}));
-           });
-  }
-
- private:
-  std::set<InterfaceAddress> networks_;
-  std::set<std::uint8_t> prefixes_;
-};
-
 // A unique local prefix (RFC 4193), which follows from the cluster's name.
 InterfaceAddress default_ipv6_pool(const std::string& cluster) {
   constexpr std::uint64_t kUniqueLocal = 0xFD;
@@ -85,10 +66,9 @@ bool comes_before(const Device& a, const Device& b) {
   return a.rack != b.rack ? natural_less(a.rack, b.rack) : natural_less(a.name, b.name);
 }
 
-std::size_t tier_of_switch(Role role) { return role == Role::leaf ? 0 : role == Role::spine ? 1 : 2; }
-
-InterfaceAddress alone(const IpAddress& address) {
-  return {address, static_cast<std::uint8_t>(address.is_ipv6() ? 128 : 32)};
+// 0 for the `lowest` role, 1 for the next, and 2 for all above.
+std::size_t tier_above(Role lowest, Role role) {
+  return std::min<std::size_t>(static_cast<std::size_t>(role) - static_cast<std::size_t>(lowest), 2);
 }
 
 // A BMC may be given as a URL, or with a port.
@@ -97,17 +77,6 @@ std::optional<IpAddress> address_in(std::string_view text) {
   text = text.substr(0, text.find('/'));
   if (const auto bare = parse_ip_address(text)) return bare;
   return parse_ip_address(text.starts_with('[') ? text.substr(1, text.find(']') - 1) : text.substr(0, text.find(':')));
-}
-
-UsedNetworks networks_in(const Inventory& plan) {
-  UsedNetworks used;
-  for (std::size_t i = 0; i < plan.port_count(); ++i) {
-    if (const auto& address = plan[id_at<PortId>(i)].address) used.add(*address);
-  }
-  for (const Device& device : plan.devices()) {
-    if (device.loopback) used.add({*device.loopback});
-  }
-  return used;
 }
 
 // On a Linux switch, eth0 may be any port. At a host's RoCE cable, Eth0 is short for Ethernet0.
@@ -139,7 +108,7 @@ std::set<PlaneId> planes_to_assign(const Inventory& plan, std::optional<PlaneId>
 class Assigner {
  public:
   Assigner(const AssignChoices& choices, Inventory& plan)
-      : choices_(choices), plan_(plan), planes_(planes_to_assign(plan, choices.plane)), used_(networks_in(plan)) {
+      : choices_(choices), plan_(plan), planes_(planes_to_assign(plan, choices.plane)), used_(plan) {
     for (const Device& device : plan.devices()) {
       if (device.asn) used_asns_.insert(*device.asn);
     }
@@ -180,7 +149,7 @@ class Assigner {
     for (const Device& device : plan_.devices()) {
       for (const std::string& text : {device.name, device.address, device.bmc}) {
         const auto address = address_in(text);
-        if (address && pool.contains(*address) && !used_.overlaps(alone(*address)))
+        if (address && pool.contains(*address) && !used_.contains(*address))
           return Error{
               fmt::format("the pool {} contains {}, a management address of {}", to_string(pool), text, device.name),
               fmt::format("Give a network that the site does not use, with {}.", flag)};
@@ -247,7 +216,7 @@ class Assigner {
       const auto key = sharing_key(id);
       std::set<Asn>& group = shared[key];
       if (key.empty() || group.size() != 1) {
-        const auto slot = slots.take(tier_of_switch(plan_[id].role), [&](std::uint64_t each) {
+        const auto slot = slots.take(tier_above(Role::leaf, plan_[id].role), [&](std::uint64_t each) {
           const auto asn = static_cast<Asn>(pool.first + each);
           return !is_reserved(asn) && !used_asns_.contains(asn);
         });
@@ -282,14 +251,13 @@ class Assigner {
     std::ranges::stable_sort(switches, [&](DeviceId a, DeviceId b) { return comes_before(plan_[a], plan_[b]); });
     const InterfaceAddress pool =
         choices_.loopbacks.value_or(plan_.loopback_pool.value_or(InterfaceAddress{kDefaultLoopbacks, 16}));
-    bool is_checked = false;
+    if (std::ranges::any_of(switches, [&](DeviceId id) { return !plan_[id].loopback; })) {
+      if (auto checked = check_outside_management(pool, "--loopbacks"); !checked) return checked;
+    }
     for (const DeviceId id : switches) {
       if (plan_[id].loopback) continue;
-      if (!std::exchange(is_checked, true)) {
-        if (auto checked = check_outside_management(pool, "--loopbacks"); !checked) return checked;
-      }
       // People mistake x.x.x.0 for a network.
-      const auto loopback = take(pool, 0, tier_of_switch(plan_[id].role),
+      const auto loopback = take(pool, 0, tier_above(Role::leaf, plan_[id].role),
                                  [](const InterfaceAddress& each) { return each.ip.bytes.back() != 0; });
       if (!loopback)
         return Error{fmt::format("the pool {} has no loopback left for {}", to_string(pool), plan_[id].name),
@@ -351,11 +319,7 @@ class Assigner {
     const InterfaceAddress pool = plane.address_pool.value_or(InterfaceAddress{});
     // Switch chips have much more room for IPv6 routes up to /64 than for longer ones.
     const unsigned host_bits = pool.ip.is_ipv6() && pool.host_bits() > 64 ? 64 : 1;
-    const Role role = plan_.owner(lower).role;
-    const auto network = take(pool, host_bits,
-                              role == Role::host   ? 0
-                              : role == Role::leaf ? 1
-                                                   : 2,
+    const auto network = take(pool, host_bits, tier_above(Role::host, plan_.owner(lower).role),
                               [](const InterfaceAddress& /*network*/) { return true; });
     if (!network)
       return Error{
@@ -401,55 +365,7 @@ class Assigner {
   std::vector<std::string> notes_;
 };
 
-std::optional<PortId> same_port(const Inventory& from, PortId port, const Inventory& in) {
-  const auto device = in.find_device(from.owner(port).name);
-  return device ? in.find_port(*device, from[port].name) : std::nullopt;
-}
-
-void keep_pools(const Inventory& earlier, Inventory& plan) {
-  if (!plan.loopback_pool) plan.loopback_pool = earlier.loopback_pool;
-  if (!plan.asn_pool) plan.asn_pool = earlier.asn_pool;
-  for (const Plane& old : earlier.planes()) {
-    const auto id = plan.find_plane(old.name);
-    if (!id || plan[*id].address_pool) continue;
-    Plane plane = plan[*id];
-    plane.address_pool = old.address_pool;
-    if (old.bgp == Peering::unnumbered) plane.bgp = old.bgp;
-    plan.replace_plane(*id, std::move(plane));
-  }
-}
-
 }  // namespace
-
-Outcome keep_assignments(const Inventory& earlier, Inventory& plan) {
-  const UsedNetworks used = networks_in(plan);
-  const auto clash = [](const std::string& owner, const std::string& value) {
-    return Error{fmt::format("--keep: the earlier plan gives {} {}, which this plan uses elsewhere", owner, value),
-                 "Write the value that it should have into this plan."};
-  };
-  keep_pools(earlier, plan);
-  for (const Device& old : earlier.devices()) {
-    const auto id = plan.find_device(old.name);
-    if (!id || plan[*id].is_host()) continue;
-    if (old.asn && !plan[*id].asn) plan.set_asn(*id, *old.asn);
-    if (!old.loopback || plan[*id].loopback) continue;
-    if (used.overlaps({*old.loopback})) return clash(old.name, to_string(*old.loopback));
-    plan.set_loopback(*id, *old.loopback);
-  }
-  // A network follows the end in the lower tier, so a host keeps its address if its cable has moved to another port.
-  for (std::size_t i = 0; i < earlier.cables().size(); ++i) {
-    auto [lower, upper] = ends_of(id_at<CableId>(i));
-    if (earlier.owner(upper).role < earlier.owner(lower).role) std::swap(lower, upper);
-    const auto port = same_port(earlier, lower, plan);
-    if (!port || plan[*port].address || plan[peer_of(*port)].address) continue;
-    for (const auto& [from, to] : {std::pair(lower, *port), {upper, peer_of(*port)}}) {
-      const auto& address = earlier[from].address;
-      if (address && used.overlaps(alone(address->ip))) return clash(earlier.target_of(from), to_string(*address));
-      if (address) plan.set_address(to, *address);
-    }
-  }
-  return Done{};
-}
 
 Result<std::vector<std::string>> assign_missing(const AssignChoices& choices, Inventory& plan) {
   return Assigner(choices, plan).run();
@@ -457,9 +373,11 @@ Result<std::vector<std::string>> assign_missing(const AssignChoices& choices, In
 
 AssignedCounts count_assigned(const Inventory& before, const Inventory& after) {
   AssignedCounts counts;
-  for (std::size_t i = 0; i < after.port_count(); ++i)
-    counts.addresses += before[id_at<PortId>(i)].address != after[id_at<PortId>(i)].address ? 1 : 0;
-  for (std::size_t i = 0; i < before.port_count(); ++i) counts.kept += before[id_at<PortId>(i)].address ? 1 : 0;
+  for (std::size_t i = 0; i < after.port_count(); ++i) {
+    const auto port = id_at<PortId>(i);
+    counts.addresses += before[port].address != after[port].address ? 1 : 0;
+    counts.kept += before[port].address ? 1 : 0;
+  }
   for (std::size_t i = 0; i < after.devices().size(); ++i) {
     counts.loopbacks += before.devices()[i].loopback != after.devices()[i].loopback ? 1 : 0;
     counts.asns += before.devices()[i].asn != after.devices()[i].asn ? 1 : 0;

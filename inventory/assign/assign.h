@@ -14,9 +14,6 @@ struct AssignChoices {
   bool unnumbered = false;  // inter-switch links get no addresses
 };
 
-// Gives `plan` what `earlier` has for the same cables and switches, wherever `plan` has nothing.
-Outcome keep_assignments(const Inventory& earlier, Inventory& plan);
-
 // Gives each Ethernet cable a network of its own, and each of their switches a loopback and an ASN. Nothing that the
 // plan already has is changed. Returns a note for each thing that needs a person's decision.
 Result<std::vector<std::string>> assign_missing(const AssignChoices& choices, Inventory& plan);

@@ -29,44 +29,17 @@ bool is_a_date(const std::string& port) {
   return port.size() >= 5 && (is_digit(port[0]) || port[3] == '-' || port[3] == ' ') && RE2::FullMatch(port, date);
 }
 
+// What people and spreadsheets write where a cell has no value.
 bool is_placeholder(const std::string& cell) {
   // Dashes alone may also be the rule under a Markdown table's header.
-  return cell.find_first_not_of("-:") == std::string::npos || (cell.size() <= 13 && !is_digit(cell.back()) &&
-                                                               equals_any(lowercase(cell), {"—",
-                                                                                            "–",
-                                                                                            "/",
-                                                                                            "?",
-                                                                                            "n/a",
-                                                                                            "n.a.",
-                                                                                            "#n/a",
-                                                                                            "#nv",
-                                                                                            "#ref!",
-                                                                                            "#value!",
-                                                                                            "tbd",
-                                                                                            "tbc",
-                                                                                            "none",
-                                                                                            "spare",
-                                                                                            "tba",
-                                                                                            "nc",
-                                                                                            "n.c.",
-                                                                                            "n/c",
-                                                                                            "not connected",
-                                                                                            "not used",
-                                                                                            "future",
-                                                                                            "nicht belegt",
-                                                                                            "unused",
-                                                                                            "reserved",
-                                                                                            "frei",
-                                                                                            "offen",
-                                                                                            "reserve",
-                                                                                            "无",
-                                                                                            "無",
-                                                                                            "空",
-                                                                                            "待定",
-                                                                                            "备用",
-                                                                                            "備用",
-                                                                                            "预留",
-                                                                                            "預留"}));
+  if (cell.find_first_not_of("-:") == std::string::npos) return true;
+  if (is_digit(cell.back())) return false;
+  const std::string text = lowercase(cell);
+  return equals_any(text, {"—", "–", "/", "?", "#n/a", "#nv", "#ref!", "#value!"}) ||
+         equals_any(text, {"n/a", "n.a.", "nc", "n.c.", "n/c", "tba", "tbc", "tbd"}) ||
+         equals_any(text, {"none", "spare", "not connected", "not used", "unused", "future", "reserved"}) ||
+         equals_any(text, {"nicht belegt", "frei", "offen", "reserve"}) ||
+         equals_any(text, {"无", "無", "空", "待定", "备用", "備用", "预留", "預留"});
 }
 
 // Chinese keyboards type full-width letters and digits, and some programs write the number 12 as 12.0.

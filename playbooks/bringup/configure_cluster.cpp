@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "checks/catalogue.h"
+#include "configure/affected_hosts.h"
 #include "core/escape.h"
 #include "core/host_set.h"
 #include "core/os/files.h"
@@ -26,32 +27,6 @@ void add_scheduled_jobs(const LiveState& live, std::vector<Objection>& objection
   for (const RunningJob& job : live.scheduler->jobs)
     objections.push_back({Guard::jobs, fmt::format("{} is running on {}", job.name, fold_host_set(job.hosts)),
                           "Wait for the job to end, or select other devices with --hosts."});
-}
-
-// Whether a switch that was read shows that the port carries nothing: it has no link, or its BGP session is not up.
-bool is_seen_unused(const Inventory& inventory, const ClusterFacts& facts, PortId port) {
-  const DeviceFacts& own = facts[inventory.device_at(port)];
-  const PortTable* table = port_table_of(own);
-  const Interface* interface = find_interface(inventory, port, own);
-  const LinkPort* seen = table != nullptr && interface != nullptr ? table->find(interface->name) : nullptr;
-  if (seen == nullptr) return table != nullptr;
-  const auto is_its_session = [&](const BgpSession& each) {
-    return each.is_up() && runs_on(each, *seen, inventory[peer_of(port)].address);
-  };
-  return seen->state != LinkState::up || (inventory.has_planned_session(cable_of(port)) && inventory.owner(port).asn &&
-                                          table->bgp && std::ranges::none_of(*table->bgp, is_its_session));
-}
-
-// Whether no traffic of the host can cross the switches that were read. That is so in a rack that is not up yet.
-bool is_cut_off(const Inventory& inventory, const ClusterFacts& facts, DeviceId host) {
-  const auto was_read = [&](PortId port) { return port_table_of(facts[inventory.device_at(port)]) != nullptr; };
-  return std::ranges::all_of(inventory.ports_of(host), [&](PortId own) {
-    if (was_read(peer_of(own))) return is_seen_unused(inventory, facts, peer_of(own));
-    return std::ranges::all_of(inventory.ports_of(inventory.device_at(peer_of(own))), [&](PortId port) {
-      return !inventory.is_uplink(cable_of(port)) || !was_read(peer_of(port)) ||
-             is_seen_unused(inventory, facts, peer_of(port));
-    });
-  });
 }
 
 class ClusterReader : public configure::SettingsReader {
@@ -82,22 +57,23 @@ class ClusterReader : public configure::SettingsReader {
     return rollbacks;
   }
 
-  std::vector<Objection> jobs_on(const std::vector<DeviceId>& hosts) override {
-    if (hosts.empty()) return {};
+  std::vector<Objection> jobs_affected_by(const std::vector<DeviceId>& devices) override {
     const Inventory& inventory = intent_.inventory;
+    const auto hosts = configure::affected_hosts(inventory, devices);
+    if (hosts.empty()) return {};
     auto reachable = hosts;
     std::erase_if(reachable, [&](DeviceId id) {
       return unanswered_.contains(id) && session_.facts[id].login.error().kind == ErrorKind::unreachable;
     });
     const auto occupancy = read_occupancy(session_.fleet, inventory, reachable);
     if (!occupancy) return {{Guard::state, "it was interrupted"}};
+    const auto connected = configure::devices_connected_to(inventory, session_.facts, devices);
     std::map<std::string, configure::DevicesByProblem> by_remedy;
     for (const auto& [host, why] : occupancy->busy) {
       const std::string& name = inventory[host].name;
       if (why.kind == ErrorKind::job_running) {
         by_remedy[why.remedy][why.message].push_back(name);
-      } else if (!assumed_idle_.contains(name) &&
-                 !(why.kind == ErrorKind::unreachable && is_cut_off(inventory, session_.facts, host))) {
+      } else if (!assumed_idle_.contains(name) && (why.kind != ErrorKind::unreachable || connected.contains(host))) {
         by_remedy["If the host is idle, name it with --assume-idle."][why.message].push_back(name);
       }
     }

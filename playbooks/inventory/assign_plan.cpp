@@ -1,5 +1,6 @@
 #include "playbooks/inventory/assign_plan.h"
 
+#include "inventory/assign/keep.h"
 #include "inventory/assign/plan_editor.h"
 #include "playbooks/inventory/new_plan.h"
 #include "playbooks/run_plan.h"

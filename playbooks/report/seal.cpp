@@ -100,6 +100,14 @@ Verification::Document verify_document(const std::string& path, const std::strin
   return document;
 }
 
+// The seal does not cover a run's own report, so its checksum is what shows an edit.
+std::optional<Verification::Document> edited_report_in(const std::string& dir) {
+  const std::string path = fmt::format("{}/{}", dir, kReportFile);
+  const auto text = read_file(path, kLargestReport);
+  if (!text || has_right_checksum(*text)) return std::nullopt;
+  return Verification::Document{.path = path, .match = Verification::Match::edited};
+}
+
 }  // namespace
 
 Outcome seal_run(const std::string& dir) {
@@ -182,13 +190,19 @@ Result<Verification> verify_runs(const std::vector<std::string>& dirs, const std
     const SealCheck seal = check_seal(dir);
     const auto hashes = hashes_of(dir);
     if (!hashes && seal.integrity != Integrity::altered) return hashes.error();
-    if (const auto manifest = read_manifest(dir); manifest && manifest->format > kLastFormatWithoutChecksums)
+    if (const auto manifest = read_manifest(dir); manifest && manifest->format > kLastFormatWithoutChecksums) {
       may_lack_checksum = false;
+      if (auto edited = reports.empty() ? edited_report_in(dir) : std::nullopt)
+        verification.reports.push_back(std::move(*edited));
+    }
     runs.push_back({.hashes = hashes ? *hashes : RunHashes{}});
     verification.runs.push_back({dir, runs.back().hashes, seal});
   }
   const RunHashes& all = verification.hashes = hashes_over(runs);
   for (const auto& path : reports) {
+    if (lowercase(path).ends_with(".csv"))
+      return Error{fmt::format("--verify: {} is a CSV list, which carries no hashes", path),
+                   "Check its signature, or verify the report in another format."};
     const auto text = read_file(path, kLargestReport);
     if (!text) return text.error();
     verification.reports.push_back(verify_document(path, *text, all, agreed, may_lack_checksum));

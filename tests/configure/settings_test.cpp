@@ -1,3 +1,4 @@
+#include "configure/affected_hosts.h"
 #include "configure/waves.h"
 #include "core/escape.h"
 #include "inventory/writer.h"

@@ -143,6 +143,9 @@ TEST_F(SealedRun, AnyChangeOfItsFilesShows) {
     const Report verified = report_of({"--verify", scratch_ / "copy"});
     EXPECT_EQ(fmt::format("{} {}", verified.status(), verified.at("/runs/0/problems/0")), fmt::format("1 {}", problem));
   }
+  run({"env", "-C", scratch_ / "", "sh", "-c", "rm -rf copy; cp -r run copy; echo >>copy/report.html"});
+  const Report edited = report_of({"--verify", scratch_ / "copy"});
+  EXPECT_EQ(fmt::format("{} {}", edited.status(), edited.at("/reports/0/match")), "1 edited");
   // Whoever seals it again still cannot match the report that was signed.
   run({"env", "-C", dir_, "sh", "-c",
        "echo >>run.json; sha256sum run.json result.json evidence.jsonl.zst >SHA256SUMS"});
@@ -263,6 +266,7 @@ TEST_F(SealedRun, MistakesAreNamedBeforeAnythingIsWritten) {
            {{scratch_ / "nothing"}, "is not a run directory"},
            {{stored, "--compare", stored}, "is not older"},
            {{dir_, "-o", scratch_ / "r.html", "-o", "r.pdf"}, "the extension picks the format"},
+           {{dir_, "--verify", scratch_.write("punch.csv", "device\n")}, "carries no hashes"},
            {{dir_, "--sign", "key"}, "--sign needs -o"},
            {{dir_, "-o", scratch_ / "r.html", "--sign", scratch_ / "key"}, "--sign: cannot read"},
            {{stored, "-o", scratch_ / "r.html", "--terms", scratch_.write("t.yaml", "version: 1\nsoak: 1h")},

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "core/text.h"
+#include "inventory/assign/keep.h"
 #include "inventory/assign/plan_editor.h"
 #include "inventory/cable_sheet.h"
 #include "inventory/writer.h"

@@ -63,6 +63,9 @@ TEST(Spelling, AnAliasThatIsAnotherPortsNameIsReadLikeTheRestOfTheSheet) {
   EXPECT_THAT(match_ports({"Ethernet1", "Ethernet3"}, ports), ElementsAre(0U, 2U));
   EXPECT_THAT(match_ports({"Ethernet1", "eth0"}, ports), ElementsAre(1U, 0U));
   EXPECT_THAT(match_ports({"Ethernet1"}, ports, FirstBy::alias), ElementsAre(0U));
+  const std::vector<PortSpellings> sonic = {{"eth0"}, {"Ethernet0"}, {"Ethernet4"}};
+  EXPECT_THAT(match_ports({"Eth0", "Eth4", "eth0"}, sonic), ElementsAre(1U, 2U, 0U));
+  EXPECT_THAT(match_ports({"Eth0", "Ethernet4"}, sonic), ElementsAre(0U, 2U));
 }
 
 TEST(Spelling, NamesMatchAcrossCaseAndDomainButNeverByGuess) {

@@ -292,7 +292,9 @@ TEST(Exchanges, ANewPartNeedsTheTestsOfItsKindAgain) {
            {"h2", {{}, AssetKind::gpu, "0000:18:00.0"}, "hosts gpus collectives soak"},
            {"h2", {{}, AssetKind::nic, "mlx5_0"}, "hosts cabling links bit_error_test fabric rdma collectives soak"},
            {"h2", {{}, AssetKind::module, "rail0"}, "cabling links bit_error_test fabric rdma collectives soak"},
-           {"spine1", {{}, AssetKind::module, plan[uplink].name}, "cabling links bit_error_test fabric"}}) {
+           {"spine1", {{}, AssetKind::module, plan[uplink].name}, "cabling links bit_error_test fabric"},
+           {"spine1", {{}, AssetKind::network_switch}, "cabling links bit_error_test fabric"},
+           {"leaf1", {{}, AssetKind::network_switch}, "cabling links bit_error_test fabric rdma collectives soak"}}) {
     part.serial = "OLD";
     const InventedRun before = with_part(with_every_stage(), device, part);
     InventedRun reading = before;

@@ -12,8 +12,10 @@ struct LinksStage : NetworkStage {
       .reads_links = true,
       .needs_cables = true,
       .tests_uplinks = true,
-      .acceptance = {
-          .title = "Link health", .required_on = RequiredOn::cabled_hosts, .tests_nics = true, .tests_modules = true}};
+      .acceptance = {.title = "Link and switch health",
+                     .required_on = RequiredOn::cabled_hosts,
+                     .tests_nics = true,
+                     .tests_modules = true}};
 
   Millis sample{1000};  // between the two readings of the error counters
   Millis listen = CablingStage().listen;
