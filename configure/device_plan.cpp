@@ -176,6 +176,7 @@ RollbackPlan plan_rollback(const Snapshot& snapshot, const DevicePlan& now, cons
     step.from = present->value;
     step.obstacle = why_left_alone(*made, *present);
     step.matches = step.obstacle.empty() && step.from == step.to;
+    if (step.obstacle.empty() && !present->objection.empty()) rollback.objection = present->objection;
     if (step.obstacle.empty()) continue;
     state.undone.pop_back();
     left_alone.push_back(&*made);

@@ -21,6 +21,7 @@ struct RollbackPlan {
   DevicePlan plan;
   std::set<std::string> still_needed{};   // left as applied, because something else depends on them
   std::vector<std::string> unreadable{};  // their present value could not be read
+  std::string objection{};                // as in PresentValue
 
   std::set<std::string> left_alone() const {
     std::set<std::string> names;

@@ -23,7 +23,7 @@ AppliedSettings settings_in_effect(const Inventory& inventory, const Rollout& ro
   return applied;
 }
 
-std::vector<Objection> unreadable_settings(const std::vector<RollbackPlan>& rollbacks) {
+std::vector<Objection> objections_to_undoing(const std::vector<RollbackPlan>& rollbacks) {
   DevicesByProblem devices;
   for (const RollbackPlan& each : rollbacks) {
     if (each.unreadable.empty()) continue;
@@ -31,8 +31,14 @@ std::vector<Objection> unreadable_settings(const std::vector<RollbackPlan>& roll
     devices[each.unreadable.front() + more + " could not be read, so an undo might overwrite somebody's later change"]
         .push_back(each.plan.name);
   }
-  return objections_for(Guard::stale, devices,
-                        "Roll back with the inventory and profiles that the apply used, or add --override stale.");
+  auto objections = objections_for(
+      Guard::stale, devices, "Roll back with the inventory and profiles that the apply used, or add --override stale.");
+  DevicesByProblem waiting;
+  for (const RollbackPlan& each : rollbacks) {
+    if (!each.objection.empty()) waiting[each.objection].push_back(each.plan.name);
+  }
+  std::ranges::move(objections_for(Guard::stale, waiting, "Then roll back again."), std::back_inserter(objections));
+  return objections;
 }
 
 std::vector<std::string> unrestored_in(const Rollout& rollout, const std::map<std::string, RollbackPlan>& rollbacks,
@@ -135,7 +141,7 @@ Result<ConfigureReport> Configurer::roll_back(std::vector<Rollout> rollouts) {
       "{}, on {}{}", which, counted(devices.size(), "device"),
       left_alone > 0 ? fmt::format(", except for {} with later changes.", counted(left_alone, "setting")) : ".");
   report.summary = "This would undo " + extent;
-  if (is_refused(devices, unreadable_settings(*rollbacks), report) || journal_ == nullptr) return report;
+  if (is_refused(devices, objections_to_undoing(*rollbacks), report) || journal_ == nullptr) return report;
   for (const Objection& each : report.overridden) rollout.overrides.insert(each.guard);
 
   const auto unfinished = restore_waves(rollout, report);

@@ -13,7 +13,7 @@ namespace {
 constexpr int kStandbyMetric = 9000;
 
 // With `protocol kernel`, networkd does not remove them as foreign.
-void add_standby_route_commands(const RailRoutes& rail, std::vector<std::string>& commands,
+void add_standby_route_commands(const Snapshot& snapshot, const RailRoutes& rail, std::vector<std::string>& commands,
                                 std::vector<std::string>& undo) {
   const bool is_ipv6 = rail.address.ip.is_ipv6();
   const char* ip = ip_command(rail.address.ip);
@@ -30,6 +30,9 @@ void add_standby_route_commands(const RailRoutes& rail, std::vector<std::string>
       fmt::format("{{ ip link show dev {0} >/dev/null 2>&1 || ip link add name {0} type veth peer name {0}p; }} && "
                   "echo 1 >/proc/sys/net/{1}/conf/{0}/ignore_routes_with_linkdown && ip link set dev {0} up",
                   kStandbyInterface, name_of(family_of(rail.address.ip))));
+  // A file of networkd that matches every port brings the other end up. The second next hop would then swallow packets.
+  if (is_networkd_running(snapshot))
+    commands.push_back(fmt::format("sleep 1 && [ \"$(cat /sys/class/net/{}/carrier)\" = 0 ]", kStandbyInterface));
   if (!is_ipv6) add(to_string(network_of(rail.address)), "");
   if (rail.gateway) add("default", fmt::format("via {} ", to_string(*rail.gateway)));
   undo.push_back(
@@ -74,7 +77,7 @@ void keep_ipv6_address(const Snapshot& snapshot, const RailRoutes& rail, DeviceP
 void add_standby_routes(const Snapshot& snapshot, const RailRoutes& rail, RouteKeeper keeper, DevicePlan& plan) {
   std::vector<std::string> commands;
   std::vector<std::string> undo;
-  if (keeper == RouteKeeper::nobody) add_standby_route_commands(rail, commands, undo);
+  if (keeper == RouteKeeper::nobody) add_standby_route_commands(snapshot, rail, commands, undo);
   const bool has_routes = !commands.empty();
   if (keeper != RouteKeeper::networkd && is_networkd_running(snapshot)) add_standby_rule_commands(rail, commands, undo);
 

@@ -6,8 +6,8 @@
 #include "devices/parsing/captured_items.h"
 
 // netplan merges its files in the order of their names. A later value replaces an earlier one, but lists are joined. So
-// the port gets a last file of its own, which adds to the port's definition. If that definition matches other ports
-// too, the file has a new one instead, whose id makes the backend prefer it.
+// the port gets a last file of its own, which adds to the port's definition. A port without one, or one that
+// leaves a shared definition for a bond, gets a new definition, whose id makes the backend prefer it.
 namespace starctl::configure {
 namespace {
 
@@ -25,8 +25,10 @@ YAML::Node definition_in(YAML::Node& file, const PortChange& port) {
 bool can_express(YAML::Node file, const PortChange& port) {
   if (port.is_empty() && !port.is_new_bond()) return true;
   if (port.starts) return false;
-  // A new definition has nothing of a shared one, so it must say how the port gets its address.
-  if (!has_own_definition(port)) return port.is_new_bond() || port.address || !port.joins.empty();
+  // A new definition has nothing of a shared one, which only a bond's member can do without.
+  if (!has_own_definition(port)) return port.is_new_bond() || !port.joins.empty() || (port.address && !port.saved);
+  // For an MTU, netplan writes a .link file. Without `set-name`, that would stop udev from naming the port.
+  if (port.mtu && !port.saved->mtu && !port.saved->is_matched_by_name) return false;
   const bool drops_addresses = port.replaces_addresses || !port.joins.empty();
   return !drops_addresses || definition_in(file, port)["addresses"].size() == port.saved->addresses.size();
 }
@@ -113,10 +115,8 @@ std::optional<ManagerCommands> netplan_commands(const Snapshot& snapshot, Backen
   std::vector<std::string> starts;
   for (const PortChange& port : link) {
     render.push_back(netplan_id_for(port));
-    starts.push_back(
-        has_own_definition(port)
-            ? shell_call({"start_nm_profile", port.name, kSecondsToStart, "uuid", nm_uuid_of(*port.saved)})
-            : shell_call({"start_nm_profile", port.name, kSecondsToStart, "id", "netplan-" + netplan_id_for(port)}));
+    starts.push_back(has_own_definition(port) ? nm_start_command(port, "uuid", nm_uuid_of(*port.saved))
+                                              : nm_start_command(port, "id", "netplan-" + netplan_id_for(port)));
   }
   ManagerCommands commands{{shell_call({"set_netplan_file", name, *text}), shell_call(render)},
                            {shell_call({"set_netplan_file", name, before}), shell_call(render)}};

@@ -12,6 +12,7 @@ namespace {
 
 using NmProperties = std::vector<std::pair<std::string, std::string>>;
 
+constexpr const char* kSecondsToStart = "60";  // for a profile that does not wait for DHCP
 constexpr std::string_view kNmProfileStart = "\nconnection.id:";
 
 std::string nm_property(const std::string& profile, std::string_view name) {
@@ -51,6 +52,20 @@ bool profile_fits(const std::string& profile, const std::string& interface, cons
          (patterns.empty() || std::ranges::any_of(patterns, is_match));
 }
 
+// Any other profile is active on one port at a time. Starting it on a second port takes it off the first.
+bool serves_several_ports(const std::string& profile) {
+  return nm_property(profile, "connection.multi-connect").starts_with('3');
+}
+
+bool is_taken(const Snapshot& snapshot, const std::string& profile) {
+  return !serves_several_ports(profile) &&
+         contains(snapshot.answer("nm devices"), fmt::format(":{}:", nm_property(profile, "connection.uuid")));
+}
+
+int priority_of(const std::string& profile) {
+  return parse_number<int>(nm_property(profile, "connection.autoconnect-priority")).value_or(0);
+}
+
 // The profile that NetworkManager would start. For a port that others have set up, it makes one only to show it.
 std::optional<std::string> chosen_profile(const Snapshot& snapshot, const std::string& interface) {
   const std::string device = nm_row(snapshot, "nm devices", interface);  // UUID:STATE
@@ -62,17 +77,18 @@ std::optional<std::string> chosen_profile(const Snapshot& snapshot, const std::s
     const std::string profile(trim(std::string_view(profiles).substr(0, next).substr(start)));
     start = next;
     const bool is_active = device.starts_with(nm_property(profile, "connection.uuid") + ":");
-    if (is_active ? device.ends_with("(externally)") : !profile_fits(profile, interface, mac)) continue;
-    ranked.try_emplace(
-        {nm_property(profile, "connection.autoconnect") == "yes",
-         parse_number<int>(nm_property(profile, "connection.autoconnect-priority")).value_or(0), is_active},
-        profile);
+    if (is_active && device.ends_with("(externally)")) continue;
+    if (!is_active && (!profile_fits(profile, interface, mac) || is_taken(snapshot, profile))) continue;
+    ranked.try_emplace({nm_property(profile, "connection.autoconnect") == "yes", priority_of(profile), is_active},
+                       profile);
   }
   return ranked.empty() ? std::nullopt : std::optional(ranked.rbegin()->second);
 }
 
 // A rule reads "priority 5 from ADDRESS table 7", and a route "NETWORK GATEWAY table=7".
-void add_nm_family(const std::string& family, SavedPort& saved) {
+void add_nm_family(Family which, SavedPort& saved) {
+  const std::string family(name_of(which));
+  if (equals_any(nm_property(saved.text, family + ".method"), {"auto", "dhcp"})) saved.needs_lease.insert(which);
   for (const auto& text : nm_list(saved.text, family + ".addresses")) {
     if (const auto address = parse_interface_address(text)) saved.addresses.push_back(*address);
   }
@@ -91,12 +107,13 @@ void add_nm_addressing(const PortChange& port, const IpAddress& like, NmProperti
   const auto extend = [&](const char* name, const std::vector<std::string>& more) {
     const std::string key = fmt::format("{}.{}", family, name);
     auto items = port.saved && !port.replaces_addresses ? nm_list(port.saved->text, key) : std::vector<std::string>();
-    items.insert(items.end(), more.begin(), more.end());
+    for (const std::string& item : more) {
+      if (std::ranges::count(items, item) == 0) items.push_back(item);
+    }
     properties.emplace_back(key, join(items, ", "));
   };
   if (port.address) {
-    const bool keeps_dhcp = port.saved && !port.stops_dhcp &&
-                            equals_any(nm_property(port.saved->text, family + ".method"), {"auto", "dhcp"});
+    const bool keeps_dhcp = port.saved && !port.stops_dhcp && port.saved->needs_lease.contains(family_of(like));
     extend("addresses", {to_string(*port.address)});
     if (!keeps_dhcp) properties.emplace_back(family + ".method", "manual");
     if (port.replaces_addresses) properties.emplace_back(family + ".gateway", "");
@@ -129,6 +146,8 @@ NmProperties nm_properties_for(const PortChange& port) {
   if (!port.address && port.routes) add_nm_addressing(port, port.routes->address.ip, properties);
   return properties;
 }
+
+bool is_starctls(const SavedPort& saved) { return nm_property(saved.text, "connection.id").starts_with("starctl-"); }
 
 std::string nm_profile_name(const PortChange& port) {
   return port.joins.empty() ? "starctl-" + port.name : fmt::format("starctl-{}-{}", port.joins, port.name);
@@ -164,15 +183,18 @@ std::optional<SavedPort> saved_by_nm(const Snapshot& snapshot, const std::string
   SavedPort saved{.backend = Backend::network_manager,
                   .text = *profile,
                   .is_shared = (property("connection.interface-name") + property("802-3-ethernet.mac-address")).empty(),
+                  .is_matched_by_name = !property("connection.interface-name").empty(),
                   .starts_at_boot = property("connection.autoconnect") == "yes",
                   .mtu = parse_number<Mtu>(property("802-3-ethernet.mtu")),
                   .bond = property("connection.master")};
   const std::string file = nm_row(snapshot, "nm files", nm_uuid_of(saved));
   saved.is_automatic = file.starts_with("/run/") && property("connection.autoconnect-priority") == "-999";
   saved.netplan_id = text_between(file, "/run/NetworkManager/system-connections/netplan-", ".nmconnection");
+  saved.is_temporary =
+      file.starts_with("/run/") && saved.netplan_id.empty() && !saved.is_automatic && !is_starctls(saved);
   // Ubuntu's NetworkManager stores its own profiles through netplan, under such an id. nmcli is the way to change them.
   if (saved.netplan_id.starts_with("NM-")) saved.netplan_id.clear();
-  for (const char* family : {"ipv4", "ipv6"}) add_nm_family(family, saved);
+  for (const Family family : {Family::ipv4, Family::ipv6}) add_nm_family(family, saved);
   return saved;
 }
 
@@ -185,10 +207,33 @@ std::string nm_rule_for(const RailRoutes& routes) {
 // 999 is the highest. A member's profile must also beat one that starctl made for the port before it joined its bond.
 int nm_priority_for(const PortChange& port) { return port.joins.empty() ? 998 : 999; }
 
+std::string nm_obstacle(const Snapshot& snapshot, const LinkChange& link) {
+  for (const PortChange& port : link) {
+    if (port.is_empty() || !port.saved || is_starctls(*port.saved)) continue;
+    const std::string name = nm_property(port.saved->text, "connection.id");
+    if (contains(snapshot.answer("nm profiles") + "\n", fmt::format(".parent:{}\n", nm_uuid_of(*port.saved))))
+      return fmt::format(
+          "a VLAN names the profile '{}' by its UUID, and would lose its parent. Make the change in that profile",
+          name);
+    if (port.saved->starts_at_boot && priority_of(port.saved->text) > nm_priority_for(port))
+      return fmt::format("the profile '{}' has the highest priority. Make the change in that profile", name);
+  }
+  return "";
+}
+
+std::string nm_start_command(const PortChange& port, const char* by, const std::string& profile) {
+  const bool awaits_dhcp = port.saved && port.saved->needs_lease.contains(Family::ipv4) && !port.has_lease &&
+                           !port.address && port.joins.empty();
+  return awaits_dhcp ? shell_call({"try_nm_profile", port.name, by, profile})
+                     : shell_call({"start_nm_profile", port.name, kSecondsToStart, by, profile});
+}
+
 std::vector<std::string> nm_restart_commands(const LinkChange& link) {
   std::vector<std::string> commands;
   for (const PortChange& port : link) {
     if (!port.saved || !port.saved->starts_at_boot) continue;
+    // It may serve another port by now. If it does not, NetworkManager starts it here by itself.
+    if (port.saved->is_shared && !serves_several_ports(port.saved->text)) continue;
     const std::string uuid = nm_uuid_of(*port.saved);
     commands.push_back(port.saved->is_automatic ? shell_call({"restore_nm_default", port.name, uuid,
                                                               nm_property(port.saved->text, "connection.id")})
@@ -209,7 +254,7 @@ ManagerCommands nm_commands(const LinkChange& link) {
     const NmProperties properties = nm_properties_for(port);
     commands.apply.push_back(set_profile_command(port, properties));
     commands.undo.insert(commands.undo.begin(), undo_profile_command(port, properties));
-    starts.push_back(shell_call({"start_nm_profile", port.name, kSecondsToStart, "id", nm_profile_name(port)}));
+    starts.push_back(nm_start_command(port, "id", nm_profile_name(port)));
   }
   std::ranges::copy(starts, std::back_inserter(commands.apply));
   std::ranges::copy(nm_restart_commands(link), std::back_inserter(commands.undo));

@@ -62,6 +62,19 @@ std::string unit_value(const UnitFile& file, std::string_view name, std::string_
   return value;
 }
 
+// The words of a key that may be given several times. An empty value starts the list anew.
+std::vector<std::string> unit_words(const UnitFile& file, std::string_view name, std::string_view key) {
+  std::vector<std::string> words;
+  for (const UnitSection& section : file) {
+    for (const auto& [each, value] : section.entries) {
+      if (section.name != name || each != key) continue;
+      if (value.empty()) words.clear();
+      for (const auto word : split_words(value)) words.emplace_back(word);
+    }
+  }
+  return words;
+}
+
 void remove_unit_keys(UnitFile& file, std::string_view name, Keys keys) {
   for (UnitSection& section : file) {
     if (section.name == name)
@@ -81,8 +94,8 @@ void set_unit_value(UnitFile& file, const std::string& name, const std::string& 
 
 bool matches_several_ports(const UnitFile& file) {
   const auto is_single = [&](const char* key) {
-    const std::string value = unit_value(file, "Match", key);
-    return !value.empty() && value.find_first_of("*?[! ") == std::string::npos;
+    const auto words = unit_words(file, "Match", key);
+    return words.size() == 1 && words.front().find_first_of("*?[!") == std::string::npos;
   };
   return !is_single("Name") && !is_single("MACAddress") && !is_single("PermanentMACAddress");
 }
@@ -173,6 +186,8 @@ std::optional<SavedPort> saved_by_networkd(const Snapshot& snapshot, const std::
       .text = std::string(text_after(answer, "\n")),
       .netplan_id = std::string(text_between(path + "\n", "/run/systemd/network/10-netplan-", ".network\n")),
       .is_shared = matches_several_ports(file),
+      .is_matched_by_name = !unit_words(file, "Match", "Name").empty(),
+      .is_temporary = path.starts_with("/run/") && !contains(path, "/10-netplan-") && !contains(path, "-starctl-"),
       .starts_at_boot = equals_any(unit_value(file, "Link", "ActivationPolicy"), {"", "up", "always-up"}),
       .mtu = parse_number<Mtu>(unit_value(file, "Link", "MTUBytes")),
       .bond = unit_value(file, "Network", "Bond")};
@@ -183,25 +198,31 @@ std::optional<SavedPort> saved_by_networkd(const Snapshot& snapshot, const std::
 }
 
 bool networkd_may_take(const Snapshot& snapshot, const std::string& interface) {
-  return is_networkd_running(snapshot) && std::ranges::none_of(snapshot.answers, [&](const Captured& item) {
-           if (!item.name.starts_with("networkd unmanaged ")) return false;
-           const std::string names = unit_value(parse_unit_file(item.out), "Match", "Name");
-           return names.empty() || names.starts_with('!') ||
-                  std::ranges::any_of(split_words(names), [&](std::string_view pattern) {
-                    return fnmatch(std::string(pattern).c_str(), interface.c_str(), 0) == 0;
-                  });
-         });
+  const auto may_match = [&](const std::string& pattern) {
+    return pattern.starts_with('!') || fnmatch(pattern.c_str(), interface.c_str(), 0) == 0;
+  };
+  const auto leaves_it_unmanaged = [&](const Captured& item) {
+    if (!item.name.starts_with("networkd unmanaged ")) return false;
+    const auto patterns = unit_words(parse_unit_file(item.out), "Match", "Name");
+    return patterns.empty() || std::ranges::any_of(patterns, may_match);
+  };
+  // netplan starts networkd at boot, whether or not it is enabled.
+  const bool starts_at_boot =
+      find_item(snapshot.answers, "networkd enabled") != nullptr || find_item(snapshot.answers, "netplan") != nullptr;
+  return starts_at_boot && std::ranges::none_of(snapshot.answers, leaves_it_unmanaged);
 }
 
+// A reload would load these edits too. If one of them cut the host off, no timer could undo it.
 std::string networkd_obstacle(const Snapshot& snapshot) {
-  for (const auto& port : snapshot.access.value_or(std::set<std::string>())) {
-    if (const std::string file(trim(snapshot.answer("networkd edited " + port))); !file.empty())
-      return fmt::format(
-          "networkd would also load the edited {}, for {}, which carries starctl's own login. Run "
-          "`networkctl reload` first",
-          file, port);
+  std::vector<std::string> files;
+  for (const Captured& item : snapshot.answers) {
+    if (item.name != "networkd unloaded" && !item.name.starts_with("networkd removed ")) continue;
+    for (const auto line : split_lines(trim(item.out))) files.emplace_back(line);
   }
-  return "";
+  if (files.empty()) return "";
+  return fmt::format(
+      "networkd would also load somebody's change to {}. Apply that first, with `{}`", join(files, ", "),
+      find_item(snapshot.answers, "netplan") != nullptr ? "netplan apply" : "systemctl restart systemd-networkd");
 }
 
 std::string networkd_file_path(const std::string& name) { return "/etc/systemd/network/0-starctl-" + name; }

@@ -20,15 +20,27 @@ std::vector<std::vector<std::string>> lines_about(const Snapshot& snapshot, cons
   return lines;
 }
 
+// The addresses of that family which the port has from DHCP, or from a router.
+std::vector<InterfaceAddress> leases_of(const Snapshot& snapshot, const std::string& name, Family family) {
+  std::vector<InterfaceAddress> leases;
+  for (const auto& words : lines_about(snapshot, "dynamic addresses", name)) {
+    const auto lease = parse_interface_address(words[3]);
+    if (lease && family_of(lease->ip) == family) leases.push_back(*lease);
+  }
+  return leases;
+}
+
 void add_missing_address(const Snapshot& snapshot, const ManagedPort& port, const Setting& live, PortChange& change) {
   const auto wanted = parse_interface_address(live.to.value_or(""));
+  if (!wanted) return;
+  const auto leases = leases_of(snapshot, port.now.name, family_of(wanted->ip));
+  if (std::ranges::count(leases, *wanted) > 0) return;  // a DHCP server gives the port its planned address
   auto saved = change.saved ? change.saved->addresses : std::vector<InterfaceAddress>();
-  if (!wanted || std::ranges::count(saved, *wanted) > 0) return;
-  bool has_lease = false;
-  for (const auto& words : lines_about(snapshot, "dynamic addresses", port.now.name)) {
-    const auto lease = parse_interface_address(words[3]);
-    if (lease == wanted) return;  // a DHCP server gives the port its planned address
-    has_lease = has_lease || (lease && family_of(lease->ip) == family_of(wanted->ip));
+  if (change.saved && std::ranges::count(saved, *wanted) > 0) {
+    // Whenever DHCP times out, NetworkManager removes the profile's static addresses too.
+    change.stops_dhcp = leases.empty() && change.saved->needs_lease.contains(family_of(wanted->ip));
+    if (change.stops_dhcp) change.address = wanted;
+    return;
   }
   std::erase_if(saved, [&](const InterfaceAddress& each) { return family_of(each.ip) != family_of(wanted->ip); });
   const auto stays = [&](const InterfaceAddress& each) {
@@ -36,13 +48,14 @@ void add_missing_address(const Snapshot& snapshot, const ManagedPort& port, cons
   };
   change.address = wanted;
   change.replaces_addresses = !saved.empty() && std::ranges::none_of(saved, stays);
-  change.stops_dhcp = !live.matches || !has_lease;
+  change.stops_dhcp = !live.matches || leases.empty();
 }
 
 PortChange as_saved(const Snapshot& snapshot, const ManagedPort& port) {
   const std::string& name = port.now.name;
   PortChange change{.name = name, .saved = saved_by_networkd(snapshot, name)};
   if (!change.saved) change.saved = saved_by_nm(snapshot, name);
+  change.has_lease = !leases_of(snapshot, name, Family::ipv4).empty();
   const std::string types = snapshot.answer("device types") + "\n";
   const auto type = text_between(types, fmt::format("/{}/uevent:DEVTYPE=", name), "\n");
   if (!type.empty()) change.type = type;
@@ -105,17 +118,28 @@ LinkChange missing_from_saved(const Snapshot& snapshot, const DevicePlan& plan, 
   if (routes != nullptr && parse_number<std::uint32_t>(routes->table) && !has_saved_routes(change, *routes))
     change.routes = *routes;
   change.starts = address != nullptr && change.saved && !change.saved->starts_at_boot;
+  change.copies = change.saved && change.saved->is_temporary && (address != nullptr || (mtu && saved_mtu));
 
   LinkChange link = {change};
   for (const ManagedPort& member : planned.members) {
     PortChange& each = link.emplace_back(as_saved(snapshot, member));
     // A member that names its bond's profile by UUID would not follow to starctl's copy of that profile.
     const std::string bond = each.saved && change.saved ? each.saved->bond : "";
-    if (bond == change.name || (!bond.empty() && change.is_empty())) continue;
+    const bool is_member = bond == change.name || (!bond.empty() && change.is_empty());
+    const bool has_other_mtu = mtu && each.saved && each.saved->mtu && each.saved->mtu != mtu;
+    if (is_member && !has_other_mtu && !each.saved->is_temporary) continue;
     each.joins = change.name;
     each.mtu = mtu;
   }
   return link;
+}
+
+bool has_address_of_unknown_origin(const Snapshot& snapshot, const DevicePlan& plan, const PlannedLink& planned,
+                                   const LinkChange& link) {
+  const bool runs_a_manager = is_networkd_running(snapshot) || find_item(snapshot.answers, "nm devices") != nullptr;
+  return runs_a_manager && link.front().address && !link.front().saved &&
+         !is_set_by_starctl(snapshot, plan, planned.port, "address") &&
+         lines_about(snapshot, "ifupdown", planned.port.now.name).empty();
 }
 
 Result<std::optional<Backend>> manager_of(const Snapshot& snapshot, const DevicePlan& plan, const PlannedLink& planned,
@@ -140,6 +164,10 @@ Result<std::optional<Backend>> manager_of(const Snapshot& snapshot, const Device
       link.front().is_new_bond() &&
       (!makes_bond || (planned.port.now.mtu && boot_command_of(snapshot, planned.port.name + ".legs").empty()));
   if (is_others_bond) return std::optional<Backend>();
+  // A copy of a disabled profile would start, and could bring the port an address and a default route.
+  const PortChange& first = link.front();
+  if (first.saved && !first.saved->starts_at_boot && !first.starts && owners.contains(Backend::network_manager))
+    return std::optional<Backend>();
   if (!owners.empty()) return std::optional(*owners.begin());
   if (!makes_bond && !is_set_by_starctl(snapshot, plan, planned.port, "address")) return std::optional<Backend>();
   if (nm_may_take) return std::optional(Backend::network_manager);

@@ -22,6 +22,11 @@ LinkChange missing_from_saved(const Snapshot& snapshot, const DevicePlan& plan, 
                               const RailRoutes* routes);
 bool has_saved_routes(const PortChange& change, const RailRoutes& routes);
 
+// Whether the port has its planned address, although no configuration that starctl can read gives it one. A script of
+// the site's may, so the port is not taken over.
+bool has_address_of_unknown_origin(const Snapshot& snapshot, const DevicePlan& plan, const PlannedLink& planned,
+                                   const LinkChange& link);
+
 // The manager that has the ports' configuration. If they have none, a manager that runs may take them over, but only
 // for an address or a bond that starctl makes. It is an error if two managers have it.
 Result<std::optional<Backend>> manager_of(const Snapshot& snapshot, const DevicePlan& plan, const PlannedLink& planned,

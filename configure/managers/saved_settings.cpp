@@ -24,6 +24,7 @@ std::string describe_link_change(const LinkChange& link) {
   }
   if (!members.empty()) parts.push_back("members " + join(members, " "));
   if (port.starts) parts.emplace_back("start at boot");
+  if (port.copies) parts.emplace_back("a copy of its configuration in /run");
   if (port.mtu) parts.push_back(fmt::format("mtu {}", *port.mtu));
   if (port.address) parts.push_back("address " + to_string(*port.address));
   if (port.routes) parts.push_back("routing table " + port.routes->table);
@@ -51,7 +52,7 @@ Setting saved_setting(const Snapshot& snapshot, const DevicePlan& plan, const Pl
           .command = script(commands->apply),
           .undo = script(commands->undo),
           .keeper = Persistence::itself,
-          .obstacle = is_networkd ? networkd_obstacle(snapshot) : ""};
+          .obstacle = is_networkd ? networkd_obstacle(snapshot) : nm_obstacle(snapshot, link)};
 }
 
 void leave_port_to_manager(const Snapshot& snapshot, const ManagedPort& port, DevicePlan& plan) {
@@ -84,6 +85,13 @@ std::optional<Error> why_managers_unread(const Snapshot& snapshot) {
     if (const auto output = output_of(item); !output) return output.error();
   }
   return std::nullopt;
+}
+
+void add_unsaved_trials(const Snapshot& snapshot, DevicePlan& plan) {
+  const std::string files = snapshot.answer("unsaved trials");
+  for (const auto file : split_lines(trim(files)))
+    plan.gaps.push_back(
+        fmt::format("{} could not be saved, and a reboot would discard it; roll back, and apply again", file));
 }
 
 // Whether the files and profiles that a command writes are as it wrote them.
@@ -144,6 +152,7 @@ std::map<std::string, RouteKeeper> add_saved_settings(const Snapshot& snapshot, 
     plan.gaps.push_back("the network manager's configuration: " + unread->message);
     return keepers;
   }
+  add_unsaved_trials(snapshot, plan);
   for (const PlannedLink& planned : links) {
     if (!planned.members.empty() && usable_setting(plan, planned.port, "legs") == nullptr) continue;
     const auto rail = std::ranges::find(rails, planned.port.name, &RailRoutes::port);
@@ -158,6 +167,9 @@ std::map<std::string, RouteKeeper> add_saved_settings(const Snapshot& snapshot, 
                     .step = SettingStep::routing,
                     .obstacle = manager.error().message},
                    plan);
+    if (has_address_of_unknown_origin(snapshot, plan, planned, link))
+      plan.notes.push_back(
+          fmt::format("{} has its address, but no network manager or starctl sets it at boot", planned.port.name));
     const auto backend = manager ? *manager : std::nullopt;
     if (!backend) continue;
     if (!is_saved) {
@@ -181,6 +193,8 @@ std::optional<PresentValue> present_saved_config(const RollbackState& state, con
   PresentValue present{made.to};
   if (!is_as_written(state.snapshot, made.command))
     present = is_as_written(state.snapshot, made.undo) ? PresentValue{made.from} : PresentValue{"edited", true};
+  if (std::ranges::count(shell_words_of(made.undo), "reload_networkd") > 0)
+    present.objection = networkd_obstacle(state.snapshot);
   RollbackState later = state;
   std::set<std::string> dependents;
   for (const char* key : {"routes", "address", "legs"}) {

@@ -16,7 +16,8 @@ put_file() {
 }
 
 # When a manager takes up a port, it removes the addresses and routes that are not in its configuration. networkd also
-# removes the whole host's unknown rules and multipath routes. `restore_network` puts all that back.
+# removes the whole host's unknown rules and multipath routes, and may take up other ports again (see reload_networkd).
+# `restore_network` puts all that back.
 
 # remember_network PORT...
 remember_network() { changed_ports=$* && live_state=$(list_live_state); }
@@ -32,12 +33,13 @@ list_live_state() {
     done
   } 2>/dev/null | awk -v ports=" $changed_ports " '
     function after(word,   i) { for (i = 1; i < NF; i++) if ($i == word) return $(i + 1); return "" }
-    function is_changed(port) { sub(/[@:].*/, "", port); device = port; return index(ports, " " port " ") }
+    function name_in(field) { sub(/[@:].*/, "", field); return field }
     $1 == "@" { kind = $2; family = $3; next }
     { gsub(/\\/, " "); gsub(/ (dead|linkdown|\[detached\])/, ""); $1 = $1 }
-    kind == "link" && is_changed($2) { print "link set dev", device, "mtu", after("mtu") }
-    kind == "address" && is_changed($2) { print "address add", $4, "dev", device }
-    kind == "route" && after("proto") ~ /^(static)?$/ && (/ nexthop / || after("dev") == "" || is_changed(after("dev"))) {
+    kind == "link" { print "link set dev", name_in($2), "mtu", after("mtu") }
+    kind == "link" && $3 !~ /[<,]UP[,>]/ && !index(ports, " " name_in($2) " ") { print "link set dev", name_in($2), "down" }
+    kind == "address" && $5 != "peer" { print "address add", $4, "dev", name_in($2) }
+    kind == "route" && after("proto") ~ /^(static)?$/ {
       if (/ via /) later = later family " route add " $0 "\n"; else print family, "route add", $0
     }
     kind == "rule" { sub(/:/, ""); print family, "rule add priority", $0 }
@@ -57,20 +59,23 @@ restore_network() {
 
 has_carrier() { [ "$(cat "/sys/class/net/$1/carrier" 2>/dev/null)" = 1 ]; }
 
-# networkd reconfigures only the ports whose file has changed. A port that waits for DHCP never finishes.
+# networkd reconfigures the ports whose file was written since it last loaded them. Before 1.2, netplan writes all of
+# its files anew at every `systemctl daemon-reload`. A port that waits for DHCP never finishes.
 reload_networkd() {
+  states=$(grep -ls '^ADMIN_STATE=configured' /run/systemd/netif/links/*)
   networkctl reload || return
   sleep 1
   # networkd takes over an existing bond only at its next event, and may then restart its members. This is such an event.
   for port in $changed_ports; do
     [ ! -d "/sys/class/net/$port/bonding" ] || ip link set dev "$port" group "$(cat "/sys/class/net/$port/netdev_group")"
   done
-  waited=0
   for port in $changed_ports; do
-    while has_carrier "$port" && [ $((waited += 1)) -le 15 ] &&
-      grep -qsE '^ADMIN_STATE=(pending|initialized|configuring)' "/run/systemd/netif/links/$(cat "/sys/class/net/$port/ifindex")"; do
-      sleep 0.2
-    done
+    ! has_carrier "$port" || states="$states /run/systemd/netif/links/$(cat "/sys/class/net/$port/ifindex")"
+  done
+  waited=0
+  # shellcheck disable=SC2086 # One word for each file.
+  while [ $((waited += 1)) -le 15 ] && grep -qsE '^ADMIN_STATE=(pending|initialized|configuring)' $states /dev/null; do
+    sleep 0.2
   done
 }
 
@@ -97,14 +102,18 @@ set_netplan_file() {
 keep_netplan_file() { set_netplan_file "$1" "$(cat "/run/netplan/zz-starctl-$1.yaml")"; }
 
 # render_netplan ID... `netplan apply` would restart every port, and `netplan generate` would rewrite every port's files.
-# So the files are generated in another directory, and only those of these definitions are copied.
+# So the files are generated in another directory, and only those of these definitions are copied. From 1.0.1 to 1.1,
+# the command reloads systemd even then, and so rewrites the real files too. The program behind it does not.
 render_netplan() (
   root=$(mktemp -d) || exit
   trap 'rm -rf "$root"' EXIT
   for directory in lib etc run; do
     [ ! -d /$directory/netplan ] || { mkdir "$root/$directory" && cp -RLp /$directory/netplan "$root/$directory/"; } || exit
   done
-  said=$(netplan generate --root-dir "$root" 2>&1) || { printf '%s\n' "$said" >&2; exit 1; }
+  for generator in /usr/libexec/netplan/configure /usr/libexec/netplan/generate /lib/netplan/generate; do
+    [ ! -x $generator ] || break
+  done
+  said=$($generator --root-dir "$root" 2>&1) || { printf '%s\n' "$said" >&2; exit 1; }
   for id; do
     profile=/run/NetworkManager/system-connections/netplan-$id.nmconnection
     had_profile=

@@ -9,6 +9,7 @@ struct PresentValue {
   std::optional<std::string> value;
   bool is_changed = false;                // the value is neither the applied one nor the one before the apply
   std::vector<std::string> dependents{};  // what the undo would remove or break
+  std::string objection{};                // why the whole rollback must wait, if it must
 
   static PresentValue of(const Setting& made, std::optional<std::string> value);
 };

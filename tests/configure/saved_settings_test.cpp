@@ -29,7 +29,10 @@ class SavedConfig : public testing::Test {
     for (const auto& [name, out] : answers_) items.push_back({.name = name, .out = out});
     const DevicePlan now = plan_device(snapshot, items);
     files_ = site_files(inventory[DeviceId{}], now.settings);
-    return applied.empty() ? now : plan_rollback(snapshot, now).plan;
+    if (applied.empty()) return now;
+    const RollbackPlan rollback = plan_rollback(snapshot, now);
+    objection_ = rollback.objection;
+    return rollback.plan;
   }
 
   // With the name "(none)" if the plan has no such setting.
@@ -66,6 +69,7 @@ class SavedConfig : public testing::Test {
   std::set<std::string> login_ports_ = {"eth0"};
   std::map<std::string, std::string> answers_;
   FilesByName files_;
+  std::string objection_;  // to the last rollback that was planned
 };
 
 const std::string kNetplansFile = "/run/systemd/network/10-netplan-id0.network";
@@ -126,12 +130,15 @@ TEST_F(SavedConfig, NetplanIsBypassedOnlyWhereALaterFileCannotDoIt) {
 TEST_F(SavedConfig, APortWithoutAnOwnerIsTakenOverUnlessTheSiteSaidOtherwise) {
   const auto has_standby = [&] { return contains(setting_in(plan(), "a.routes").command, "starctl0"); };
   EXPECT_TRUE(has_standby());
-  answers_["networkd"] = answers_["netplan"] = "";
+  answers_["networkd"] = "";
+  EXPECT_EQ(saved().name, "(none)");  // it runs, but would not start at boot
+  answers_["netplan"] = "";
   answers_["networkd unmanaged /etc/systemd/network/lxc.network"] = "[Match]\nName=lxc*\n[Link]\nUnmanaged=yes\n";
   EXPECT_THAT(written(saved().command, "set_netplan_file"), HasSubstr("0-starctl-a:"));
   EXPECT_FALSE(has_standby());
-  for (const auto& [step, answer] : {std::pair("ifupdown", "iface a inet manual\n"),
-                                     {"networkd unmanaged /etc/systemd/network/x.network", "[Match]\nName=[ab]\n"}}) {
+  for (const auto& [step, answer] :
+       {std::pair("ifupdown", "iface a inet manual\n"),
+        {"networkd unmanaged /etc/systemd/network/x.network", "[Match]\nName=[ab]\nName=c\n"}}) {
     answers_[step] = answer;
     EXPECT_EQ(saved().name, "(none)") << step;
     EXPECT_TRUE(has_standby());
@@ -141,8 +148,11 @@ TEST_F(SavedConfig, APortWithoutAnOwnerIsTakenOverUnlessTheSiteSaidOtherwise) {
 
 TEST_F(SavedConfig, NothingIsSavedThatCouldDisturbTheLogin) {
   networkd_has("/etc/systemd/network/a.network", "[Match]\nName=a\n");
-  answers_["networkd edited eth0"] = "/etc/systemd/network/eth0.network\n";
-  EXPECT_THAT(saved().obstacle, HasSubstr("eth0.network"));
+  answers_["networkd unloaded"] = "";
+  EXPECT_EQ(saved().obstacle, "");
+  answers_["networkd unloaded"] = "/etc/netplan/50-cloud-init.yaml\n";
+  answers_["networkd removed eth0"] = "/etc/systemd/network/eth0.network\n";
+  EXPECT_THAT(saved().obstacle, AllOf(HasSubstr("50-cloud-init.yaml"), HasSubstr("eth0.network")));
   EXPECT_EQ(setting_in(plan(), "a.address").keeper, Persistence::boot_script);
   login_ports_ = {"a"};
   EXPECT_EQ(saved().name, "(none)");
@@ -155,7 +165,7 @@ TEST_F(SavedConfig, TwoOwnersAreLeftForTheUserToSettle) {
 }
 
 TEST_F(SavedConfig, TheProfileThatNetworkManagerWouldStartIsTheOneThatCounts) {
-  nm_has("any", "connection.autoconnect:yes\nconnection.autoconnect-priority:1");
+  nm_has("any", "connection.multi-connect:3\nconnection.autoconnect:yes\nconnection.autoconnect-priority:1");
   nm_has("other", "connection.interface-name:b\nconnection.autoconnect:yes\nconnection.autoconnect-priority:9");
   nm_has("manual", "connection.interface-name:a\nconnection.autoconnect:no\nconnection.autoconnect-priority:9");
   EXPECT_THAT(saved().command, HasSubstr("set_nm_profile starctl-a a ethernet uuid-any "));
@@ -167,6 +177,71 @@ TEST_F(SavedConfig, TheProfileThatNetworkManagerWouldStartIsTheOneThatCounts) {
   EXPECT_THAT(saved().command, HasSubstr("ipv4.addresses 10.0.0.0/31 "));
   EXPECT_THAT(saved().undo, AllOf(HasSubstr("mtu 4200 "), HasSubstr("ipv4.addresses 10.5.0.2/24 "),
                                   Not(HasSubstr("remove_nm_profile"))));
+}
+
+TEST_F(SavedConfig, AProfileForAnyPortIsNeverTakenOffAnotherOne) {
+  nm_has("any", "connection.autoconnect:yes\nipv4.method:manual\nipv4.addresses:10.9.0.2/24");
+  EXPECT_THAT(saved().command, HasSubstr("uuid-any"));
+  EXPECT_THAT(saved().undo, Not(HasSubstr("uuid-any")));
+  answers_["nm devices"] += "eth0:uuid-any:connected\n";
+  EXPECT_THAT(saved().command + saved().undo, AllOf(HasSubstr("set_nm_profile"), Not(HasSubstr("uuid-any"))));
+}
+
+TEST_F(SavedConfig, AnMtuAloneStartsNoDisabledProfileAndWaitsForNoDhcp) {
+  planned_address_ = "";
+  nm_has("off", "connection.interface-name:a\nconnection.autoconnect:no\nipv4.method:auto");
+  EXPECT_EQ(saved().name, "(none)");
+  EXPECT_EQ(setting_in(plan(), "a.mtu").keeper, Persistence::boot_script);
+  nm_has("on", "connection.interface-name:a\nconnection.autoconnect:yes\nipv4.method:auto");
+  EXPECT_THAT(saved().command, HasSubstr("try_nm_profile a id starctl-a"));
+  answers_["dynamic addresses"] = "3: a    inet 10.3.0.9/24 scope global dynamic a\n";
+  EXPECT_THAT(saved().command, HasSubstr("start_nm_profile a 60 id starctl-a"));
+}
+
+TEST_F(SavedConfig, AProfileThatACopyCannotReplaceIsLeftToTheUser) {
+  nm_has("own", "connection.interface-name:a\nconnection.autoconnect:yes");
+  answers_["nm profiles"] += "connection.id:v7\nconnection.uuid:uuid-v7\nconnection.type:vlan\nvlan.parent:uuid-own\n";
+  EXPECT_THAT(saved().obstacle, HasSubstr("would lose its parent"));
+  nm_has("top", "connection.interface-name:a\nconnection.autoconnect:yes\nconnection.autoconnect-priority:999");
+  EXPECT_THAT(saved().obstacle, HasSubstr("highest priority"));
+}
+
+TEST_F(SavedConfig, WhatARebootOrADhcpTimeoutWouldRemoveIsNotCalledSaved) {
+  port_is_as_planned();
+  const std::string file = "[Match]\nName=a\n[Link]\nMTUBytes=9000\n[Network]\nAddress=10.0.0.0/31\n";
+  networkd_has("/run/systemd/network/a.network", file);
+  EXPECT_THAT(written(saved().command, "set_networkd_file"), HasSubstr("Address=10.0.0.0/31"));
+  networkd_has("/run/systemd/network/0-new-starctl-a.network", file);
+  EXPECT_EQ(saved().name, "(none)");
+  EXPECT_THAT(plan().gaps, IsEmpty());
+  answers_["unsaved trials"] = "/etc/systemd/network/0-starctl-a.network.trial\n";
+  EXPECT_THAT(plan().gaps, ElementsAre(HasSubstr("a reboot would discard it")));
+
+  const auto with_profile = [&](const std::string& method, const std::string& directory) {
+    answers_.erase("networkd a");
+    answers_.erase("nm profiles");
+    nm_has("own",
+           "connection.interface-name:a\nconnection.autoconnect:yes\n802-3-ethernet.mtu:9000\n"
+           "ipv4.addresses:10.0.0.0/31\nipv4.method:" +
+               method);
+    answers_["nm files"] = fmt::format("uuid-own:{}/NetworkManager/system-connections/own.nmconnection\n", directory);
+    return saved();
+  };
+  EXPECT_EQ(with_profile("manual", "/etc").name, "(none)");
+  EXPECT_THAT(with_profile("manual", "/run").command, HasSubstr("set_nm_profile starctl-a a ethernet uuid-own"));
+  EXPECT_THAT(with_profile("auto", "/etc").command, HasSubstr("ipv4.addresses 10.0.0.0/31 ipv4.method manual"));
+
+  answers_.erase("nm profiles");
+  EXPECT_THAT(plan().notes, Contains(HasSubstr("no network manager or starctl sets it at boot")));
+}
+
+TEST_F(SavedConfig, NetplanIsBypassedWhereItWouldDropSettingsOrThePortsName) {
+  networkd_has(kNetplansFile, "[Match]\nName=*\n[Network]\nIPv6AcceptRA=no\n");
+  EXPECT_THAT(written(saved().command, "set_networkd_file"), HasSubstr("IPv6AcceptRA=no"));
+  networkd_has(kNetplansFile, "[Match]\nPermanentMACAddress=02:00:00:00:00:01\n");
+  EXPECT_THAT(saved().to.value_or(""), testing::StartsWith("systemd-networkd"));
+  networkd_has(kNetplansFile, "[Match]\nPermanentMACAddress=02:00:00:00:00:01\nName=a\n");
+  EXPECT_THAT(saved().to.value_or(""), testing::StartsWith("netplan"));
 }
 
 TEST_F(SavedConfig, ARollbackKeepsAnEditedFileAndWhatItStates) {
@@ -187,6 +262,11 @@ TEST_F(SavedConfig, ARollbackKeepsAnEditedFileAndWhatItStates) {
   EXPECT_EQ(undone_with("", ""), "a.saved_config a.routes a.address a.mtu");
   EXPECT_EQ(undone_with(text + "\n[Network]\nDNS=10.0.0.9", ""), "");
   EXPECT_EQ(undone_with(text, "10.7.0.0/16 via 10.0.0.1\n"), "");
+  undone_with(text, "");
+  EXPECT_EQ(objection_, "");
+  answers_["networkd unloaded"] = "/etc/systemd/network/eth0.network\n";
+  undone_with(text, "");
+  EXPECT_THAT(objection_, HasSubstr("eth0.network"));
 }
 
 }  // namespace

@@ -98,18 +98,32 @@ TEST_F(FabricHostManagers, SettingsSurviveAFlapAndARebootAndAreRolledBack) {
   reboot();
   in_guest("systemctl start starctl-configure");  // waits until it has run
   EXPECT_EQ(broken_rails(), "");
-  EXPECT_THAT(changes_of(configure("plan")), IsEmpty());
+  const Report unchanged = configure("plan");
+  EXPECT_THAT(changes_of(unchanged), IsEmpty());
+  EXPECT_EQ(unchanged.status(), 0) << unchanged;
 
+  // After this, networkd's next reload sets the management port up again too.
+  in_guest("ip address add 198.18.200.2/32 dev labmgmt0; systemctl daemon-reload");
+  const std::string events_before_reload = in_guest(management_events);
   const Report undone = configure("rollback", {"--apply"});
   EXPECT_EQ(undone.status(), 0) << undone;
   EXPECT_EQ(files_in_etc(), untouched);
   EXPECT_EQ(in_guest("{ ip -o address; ip rule; ip -6 rule; } | grep -E '198.19|2001:2'; ip -o link | grep -E 'mtu "
                      "9000|bond|starctl' || true"),
             "");
+  EXPECT_NE(in_guest(management_events), events_before_reload);
+  EXPECT_THAT(in_guest("ip -o address show dev labmgmt0"), HasSubstr("198.18.200.2"));
   EXPECT_EQ(in_guest("nmcli -g NAME connection show | grep -c Wired"), "3");
   EXPECT_THAT(
       in_guest("networkctl status nd0 nd1 np0 np1 | grep 'Network File'"),
       AllOf(HasSubstr("00-wired"), HasSubstr("netplan-id0"), HasSubstr("netplan-legs"), Not(HasSubstr("starctl"))));
+
+  // The first edit is loaded, and the second is not.
+  in_guest(
+      "touch /etc/systemd/network/00-wired.network; networkctl reload; sleep 4; touch /etc/netplan/50-cloud-init.yaml");
+  EXPECT_EQ(in_guest(contents_of(SOURCE_DIR "/configure/scripts/read_network_managers.sh") +
+                     "root() { \"$@\"; }; print_unloaded_files"),
+            "/etc/netplan/50-cloud-init.yaml");
 }
 
 // Hosts in namespaces have no network manager.
