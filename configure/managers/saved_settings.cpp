@@ -79,6 +79,36 @@ void insert_saved(const ManagedPort& port, Setting setting, DevicePlan& plan) {
   plan.settings.insert(routes == plan.settings.end() ? routes : std::next(routes), named.front());
 }
 
+// Adds the setting of one port or bond, if it needs one. Returns who will keep its routes.
+RouteKeeper add_saved_link(const Snapshot& snapshot, const PlannedLink& planned, const RailRoutes* routes,
+                           DevicePlan& plan) {
+  const LinkChange link = missing_from_saved(snapshot, plan, planned, routes);
+  const bool is_saved = std::ranges::all_of(link, &PortChange::is_empty);
+  const auto manager = manager_of(snapshot, plan, planned, link);
+  if (!manager && !is_saved)
+    insert_saved(planned.port,
+                 {.name = std::string(kSavedConfig),
+                  .to = describe_link_change(link),
+                  .step = SettingStep::routing,
+                  .obstacle = manager.error().message},
+                 plan);
+  if (has_address_of_unknown_origin(snapshot, plan, planned, link))
+    plan.notes.push_back(planned.port.name + " has its address, but no network manager or starctl sets it at boot");
+  const auto backend = manager ? *manager : std::nullopt;
+  if (!backend) return RouteKeeper::nobody;
+  if (!is_saved) {
+    Setting setting = saved_setting(snapshot, plan, planned, *backend, link);
+    const bool is_blocked = !setting.obstacle.empty();
+    insert_saved(planned.port, std::move(setting), plan);
+    if (is_blocked) return RouteKeeper::nobody;
+    if (*backend == Backend::network_manager) set_address_before_routes(planned.port, plan);
+  }
+  leave_port_to_manager(snapshot, planned.port, plan);
+  if (routes == nullptr || !(link.front().routes || has_saved_routes(link.front(), *routes)))
+    return RouteKeeper::nobody;
+  return *backend == Backend::networkd ? RouteKeeper::networkd : RouteKeeper::network_manager;
+}
+
 std::optional<Error> why_managers_unread(const Snapshot& snapshot) {
   for (const Captured& item : snapshot.answers) {
     if (!starts_with_any(item.name, {"networkd ", "own /", "nm devices", "nm files", "nm profiles"})) continue;
@@ -156,33 +186,8 @@ std::map<std::string, RouteKeeper> add_saved_settings(const Snapshot& snapshot, 
   for (const PlannedLink& planned : links) {
     if (!planned.members.empty() && usable_setting(plan, planned.port, "legs") == nullptr) continue;
     const auto rail = std::ranges::find(rails, planned.port.name, &RailRoutes::port);
-    const RailRoutes* routes = rail == rails.end() ? nullptr : &*rail;
-    const LinkChange link = missing_from_saved(snapshot, plan, planned, routes);
-    const bool is_saved = std::ranges::all_of(link, &PortChange::is_empty);
-    const auto manager = manager_of(snapshot, plan, planned, link);
-    if (!manager && !is_saved)
-      insert_saved(planned.port,
-                   {.name = std::string(kSavedConfig),
-                    .to = describe_link_change(link),
-                    .step = SettingStep::routing,
-                    .obstacle = manager.error().message},
-                   plan);
-    if (has_address_of_unknown_origin(snapshot, plan, planned, link))
-      plan.notes.push_back(
-          fmt::format("{} has its address, but no network manager or starctl sets it at boot", planned.port.name));
-    const auto backend = manager ? *manager : std::nullopt;
-    if (!backend) continue;
-    if (!is_saved) {
-      Setting setting = saved_setting(snapshot, plan, planned, *backend, link);
-      const bool is_blocked = !setting.obstacle.empty();
-      insert_saved(planned.port, std::move(setting), plan);
-      if (is_blocked) continue;
-      if (*backend == Backend::network_manager) set_address_before_routes(planned.port, plan);
-    }
-    const bool has_routes = routes != nullptr && (link.front().routes || has_saved_routes(link.front(), *routes));
-    if (has_routes)
-      keepers[planned.port.name] = *backend == Backend::networkd ? RouteKeeper::networkd : RouteKeeper::network_manager;
-    leave_port_to_manager(snapshot, planned.port, plan);
+    const RouteKeeper keeper = add_saved_link(snapshot, planned, rail == rails.end() ? nullptr : &*rail, plan);
+    if (keeper != RouteKeeper::nobody) keepers[planned.port.name] = keeper;
   }
   return keepers;
 }

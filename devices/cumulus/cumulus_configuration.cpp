@@ -1,5 +1,7 @@
 #include "devices/cumulus/cumulus_configuration.h"
 
+#include <bit>
+
 #include "devices/cumulus/nvue.h"
 #include "devices/cumulus/nvue_commit.h"
 #include "devices/parsing/value_text.h"
@@ -66,6 +68,22 @@ void add_nvue_breakouts(const NvueSwitch& own, std::vector<Setting>& settings) {
     if (setting.matches) setting.obstacle.clear();
     add_breakout(own.snapshot, is_in_cage, std::move(setting), settings);
   }
+}
+
+// swp1s2 is the third leg of swp1, so that cage needs at least four.
+void propose_nvue_breakouts(const Snapshot& snapshot, const std::vector<ManagedPort>& ports,
+                            std::vector<Setting>& settings) {
+  std::map<std::string, std::string> modes;
+  for (const ManagedPort& port : ports) {
+    const std::string cage = nvue_cage_of(port.name);
+    const auto leg = parse_number<unsigned>(text_after(port.name, cage + "s"));
+    const auto speed = snapshot.inventory().planned_speed(cable_of(port.id));
+    if (!port.now.name.empty() || !leg || *leg >= 8 || snapshot.device().breakout.contains(cage)) continue;
+    const std::string mode =
+        fmt::format("{}x{}", std::max(std::bit_ceil(*leg + 1), 2U), speed ? to_string(*speed) : "SPEED");
+    modes[cage] = std::max(modes[cage], mode);
+  }
+  propose_breakouts(modes, settings);
 }
 
 // Why the port cannot be routed in the default VRF, or "".
@@ -254,6 +272,7 @@ void add_cumulus_settings(const Snapshot& snapshot, DevicePlan& plan) {
   const auto ports = switch_ports(snapshot);
   add_nvue_hostname(own, plan.settings);
   add_nvue_breakouts(own, plan.settings);
+  propose_nvue_breakouts(snapshot, ports, plan.settings);
   // The profile comes before the ports, because their watchdogs need it.
   const std::string queue_obstacle = add_nvue_queues(own, ports, plan.settings);
   for (const ManagedPort& port : ports) {

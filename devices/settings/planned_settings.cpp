@@ -105,6 +105,19 @@ bool add_if_absent(const Snapshot& snapshot, const ManagedPort& port, std::vecto
   return true;
 }
 
+void propose_breakouts(const std::map<std::string, std::string>& modes, std::vector<Setting>& settings) {
+  std::vector<std::string> entries;
+  entries.reserve(modes.size());
+  for (const auto& [cage, mode] : modes) entries.push_back(fmt::format("{}: {}", cage, mode));
+  if (entries.empty()) return;
+  std::ranges::sort(entries, natural_less);
+  settings.push_back({.name = "breakout",
+                      .to = "split cages",
+                      .obstacle = fmt::format("the plan has legs of cages that are not split; if that is right, give "
+                                              "the switch `breakout: {{{}}}`",
+                                              join(entries, ", "))});
+}
+
 bool has_queues(const Snapshot& snapshot, const ManagedPort& port) {
   return !port.now.name.empty() && !port.now.is_virtual &&
          snapshot.inventory().plane_of(port.id).transport == Transport::roce;

@@ -25,6 +25,9 @@ Setting address_setting(const InterfaceAddress& wanted, const LinkPort& port);
 
 // Returns true if the device lacks the port. It then adds a blocked setting, unless a breakout may create the port.
 bool add_if_absent(const Snapshot& snapshot, const ManagedPort& port, std::vector<Setting>& settings);
+// Adds a blocked setting that shows the modes, by cage, with which the switch would have the planned ports that it
+// lacks. They are only proposed, because a mistyped port in a sheet must not split a cage.
+void propose_breakouts(const std::map<std::string, std::string>& modes, std::vector<Setting>& settings);
 
 // The QoS settings of a RoCE port, from its plane and its device's profile.
 struct QueueSettings {

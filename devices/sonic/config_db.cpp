@@ -61,7 +61,9 @@ step 'switch state' try_root sonic-db-dump -n APPL_DB -y -k SWITCH_TABLE:switch
 platform=/usr/share/sonic/device/$(metadata platform)
 step 'hwsku files' ls "$platform/$(metadata hwsku)/"
 )sh";
-  if (!snapshot.device().breakout.empty()) steps += "step platform cat \"$platform/platform.json\"\n";
+  const bool lacks_a_port =
+      std::ranges::any_of(managed_ports(snapshot), [](const ManagedPort& port) { return port.now.name.empty(); });
+  if (lacks_a_port || !snapshot.device().breakout.empty()) steps += "step platform cat \"$platform/platform.json\"\n";
   return steps;
 }
 

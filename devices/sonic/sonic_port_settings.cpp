@@ -44,6 +44,41 @@ Result<std::string> platform_mode(const Snapshot& snapshot, const std::string& c
   return *found;
 }
 
+// The platform's mode with the fewest legs that has all these ports, which are in one cage, at the first one's speed.
+std::optional<std::string> mode_with_ports(const Snapshot& snapshot, const std::string& cage,
+                                           const std::vector<ManagedPort>& ports) {
+  const auto platform = json_of(snapshot.answers, "platform");
+  if (!platform) return std::nullopt;
+  const auto number_of_port = [](const std::string& name) {
+    return parse_number<std::size_t>(text_after(name, "Ethernet")).value_or(SIZE_MAX);
+  };
+  const std::size_t lanes = split((*platform)["interfaces"][cage]["lanes"].text, ',').size();
+  const auto speed = snapshot.inventory().planned_speed(cable_of(ports.front().id));
+  for (std::size_t legs = 2; legs <= lanes; legs *= 2) {
+    const auto is_a_leg = [&](const ManagedPort& port) {
+      const std::size_t lane = number_of_port(port.name) - number_of_port(cage);
+      return lane < lanes && lane % (lanes / legs) == 0;
+    };
+    const std::string mode = fmt::format("{}x{}", legs, speed ? to_string(*speed) : "SPEED");
+    if (std::ranges::all_of(ports, is_a_leg) && (!speed || platform_mode(snapshot, cage, mode))) return mode;
+  }
+  return std::nullopt;
+}
+
+void propose_sonic_breakouts(const Snapshot& snapshot, const ConfigDb& database, std::vector<Setting>& settings) {
+  const auto is_absent = [](const ManagedPort& port) { return port.now.name.empty(); };
+  const auto planned = managed_ports(snapshot);
+  if (std::ranges::none_of(planned, is_absent)) return;
+  std::map<std::string, std::vector<ManagedPort>> by_cage;
+  for (const ManagedPort& port : planned) by_cage[cage_of(database, port.name)].push_back(port);
+  std::map<std::string, std::string> modes;
+  for (const auto& [cage, ports] : by_cage) {
+    if (snapshot.device().breakout.contains(cage) || std::ranges::none_of(ports, is_absent)) continue;
+    if (const auto mode = mode_with_ports(snapshot, cage, ports)) modes[cage] = *mode;
+  }
+  propose_breakouts(modes, settings);
+}
+
 bool is_member_in(const ConfigDb& database, const std::string& table, const std::string& port) {
   const ConfigEntries members = database.under(table + "|");
   return std::ranges::any_of(members, [&](const auto& each) { return each.first.ends_with("|" + port); });
@@ -170,6 +205,7 @@ void add_sonic_breakouts(const Snapshot& snapshot, const ConfigDb& database, std
     };
     add_breakout(snapshot, is_in_cage, std::move(setting), settings);
   }
+  propose_sonic_breakouts(snapshot, database, settings);
 }
 
 void add_sonic_ports(const Snapshot& snapshot, const ConfigDb& database, std::vector<Setting>& settings) {

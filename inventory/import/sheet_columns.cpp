@@ -75,11 +75,8 @@ bool take_leg(HeadingWords& words, bool says_port) {
   return true;
 }
 
-Heading classify_words(std::size_t column, std::string_view text) {
-  HeadingWords words(text);
-  Heading heading{column};
-  const bool numbered = words.take("number");
-  const bool named = words.take("name");
+// Which end of the cable the column is about, and what kind of device that is.
+void take_end_and_kind(HeadingWords& words, Heading& heading) {
   words.take("side");
   const bool is_a = words.take("a");
   const bool is_b = words.take("b");
@@ -87,6 +84,14 @@ Heading classify_words(std::size_t column, std::string_view text) {
   for (const char* kind : {"host", "leaf", "tor", "spine", "core", "switch"}) {
     if (words.take(kind) && heading.kind.empty()) heading.kind = kind;
   }
+}
+
+Heading classify_words(std::size_t column, std::string_view text) {
+  HeadingWords words(text);
+  Heading heading{column};
+  const bool numbered = words.take("number");
+  const bool named = words.take("name");
+  take_end_and_kind(words, heading);
   const bool says_device = words.take("device") || !heading.kind.empty();
   heading.is_of_a_host = words.take("nic");
   const bool has_port_word = words.take("port");

@@ -175,6 +175,22 @@ TEST(SonicPorts, ABreakoutTakesThePlatformsNameForItsMode) {
   EXPECT_THAT(breakout("4x100G").obstacle, HasSubstr("only the modes 1x800G[400G] and 2x400G[200G,100G]"));
 }
 
+TEST(SonicPorts, ABreakoutIsProposedForLegsThatTheSwitchLacks) {
+  const auto proposal = [](const std::string& speed, const std::string& port) {
+    FactorySonic leaf(202411, ", speed: " + speed, fmt::format("h,a,leaf,Ethernet0,,\nh,b,leaf,{},,\n", port));
+    leaf.tables["BREAKOUT_CFG|Ethernet0"] = {{"brkout_mode", "1x800G"}};
+    leaf.answers["platform"] = R"({"interfaces": {"Ethernet0": {"lanes": "0,1,2,3,4,5,6,7",
+        "breakout_modes": {"1x800G": [], "2x400G[200G]": [], "4x200G[100G]": []}}}})";
+    const DevicePlan plan = leaf.plan();
+    return plan.find("breakout") != nullptr ? plan.find("breakout")->obstacle : "(none)";
+  };
+  EXPECT_THAT(proposal("400G", "Ethernet4"), HasSubstr("`breakout: {Ethernet0: 2x400G}`"));
+  EXPECT_THAT(proposal("100G", "Ethernet4"), HasSubstr("{Ethernet0: 4x100G}"));
+  EXPECT_THAT(proposal("200G", "Ethernet2"), HasSubstr("{Ethernet0: 4x200G}"));
+  EXPECT_EQ(proposal("400G", "Ethernet3"), "(none)");
+  EXPECT_EQ(proposal("400G", "Ethernet8"), "(none)");
+}
+
 TEST(SonicPorts, AnUndoWritesTheOldFecAndUnsupportedValuesAreNotWritten) {
   FactorySonic leaf(202411, ", fec: rs, speed: 400G, mtu: 9500", kNumbered);
   leaf.answers["port state"] =

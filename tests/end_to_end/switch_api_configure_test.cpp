@@ -238,6 +238,15 @@ TEST_F(ApiConfigure, EosKeepsTheLanesOfAPortThatIsNotInThePlan) {
   EXPECT_THAT(leaf.running(), HasSubstr("interface Ethernet1/3\n   switchport access vlan 7"));
 }
 
+TEST_F(ApiConfigure, CumulusProposesTheBreakoutThatThePlanLacks) {
+  MockNvue leaf("leaf1", 16);
+  MockNvue spine("spine1", 16);
+  plan(leaf, spine);
+  const std::string breakout = "breakout: {swp1: 2x400G}";
+  scratch_.write("cluster.yaml", replace_all(contents_of(scratch_ / "cluster.yaml"), ", " + breakout, ""));
+  EXPECT_THAT(starctl({"configure", "plan", "--hosts", "leaf1"}).ran().out, HasSubstr(breakout));
+}
+
 TEST_F(ApiConfigure, ARollbackKeepsLaterChanges) {
   MockEos leaf("leaf1");
   MockNvue spine("spine1", 16);
