@@ -41,6 +41,7 @@ struct CheckSpec {
   bool reads_kernel_log = false;    // so a failure may be in the past
   bool fails_on_down_link = false;  // so it also fails on a link that starctl itself has shut
   bool depends_on_flows = false;    // only probing the same flows again can clear a failure
+  bool is_of_whole_switch = false;  // its result does not depend on which ports were selected
   bool is_from_playbook = false;    // a site's own check, which lives only as long as its playbook
   Needs needs = Needs::host;
 };

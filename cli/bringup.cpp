@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/configure.h"
 #include "cli/progress_display.h"
+#include "playbooks/run_directory.h"
 
 namespace starctl {
 namespace {
@@ -42,6 +43,7 @@ BringupOptions bringup_options(const RunFlags& run, bool full) {
   BringupOptions options{
       run.journal_dir(),
       join({chosen.hosts, chosen.racks, chosen.plane, run.skip, run.soak, full ? "full" : "", run.container}, "|")};
+  options.out = run.out;
   for (const auto& [key, value] : run.settings) {
     if (!value.empty()) options.test_choices += fmt::format("|{}={}", key, value);
     if (const auto time = parse_duration(value); time && key == "listen") options.lldp_timeout = *time;
@@ -63,12 +65,15 @@ Result<Exit> bring_up(const ConfigureFlags& flags) {
     const auto report = run_configure(flags, ConfigureVerb::apply, SettingStep::tuning);
     return report ? print(*report, flags.run.output) : report.error();
   }
+  if (const auto unused = flags.run.out.empty() ? Done{} : check_has_no_run(flags.run.out); !unused)
+    return unused.error();
   ProgressDisplay progress(flags.run.output);
   const auto end = run_bringup(bringup_steps(flags), *acceptance, bringup_options(flags.run, flags.full), progress);
   if (!end) return end.error();
   auto status = std::visit([&](const auto& result) { return print(result, flags.run.output); }, *end);
   if (const auto* run = std::get_if<RunResult>(&*end); run != nullptr && run->overall != Overall::pass)
-    progress.announce("After the repair, run the same command again. It continues from this step.");
+    progress.announce(fmt::format("After the repair, run the same command again{}. It continues from this step.",
+                                  flags.run.out.empty() ? "" : ", with a new --out"));
   return status;
 }
 

@@ -46,6 +46,7 @@ void add_verb(CommandLine command, ConfigureVerb verb) {
                    "Treat these hosts as idle if their jobs cannot be checked");
     flags->add_guards_to(command);
   }
+  run.add_profile_to(command);
   add_state_dir_flag(command, run.state_dir);
   run.add_access_and_output_to(command);
   command.on_run([flags, verb] {

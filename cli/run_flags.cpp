@@ -43,7 +43,7 @@ void RunFlags::add_probe_port_to(CommandLine& command) {
 }
 
 void RunFlags::add_profile_to(CommandLine& command) {
-  command.option("--profile", "NAME|FILE", profile, "Check every host against this profile instead of its own");
+  command.option("--profile", "NAME|FILE", profile, "Use this profile for every host instead of its own");
 }
 
 void RunFlags::add_access_and_output_to(CommandLine& command) {

@@ -1,4 +1,5 @@
 #include "configure/configurer.h"
+#include "core/host_set.h"
 #include "core/text.h"
 
 namespace starctl::configure {
@@ -41,6 +42,21 @@ void add_newly_visible(const std::vector<Setting>& settings, DevicePlan& shown) 
   }
   std::ranges::copy_if(settings, std::back_inserter(shown.settings),
                        [&](const Setting& each) { return !known.contains(each.name); });
+}
+
+std::vector<Objection> objections_to_renumbering(const Inventory& inventory, const DevicePlans& plans) {
+  DevicesByProblem devices;
+  for (const auto& [id, plan] : plans) {
+    std::set<std::string> peers;
+    for (const PortId port : sessions_cut_by(inventory, plan, plans)) peers.insert(inventory.owner(peer_of(port)).name);
+    if (!peers.empty())
+      devices["new addresses would end the BGP sessions with " + fold_host_set({peers.begin(), peers.end()}) +
+              ", which this run does not change"]
+          .push_back(plan.name);
+  }
+  return objections_for(Guard::state, devices,
+                        "If this plan replaces an earlier one, import it again and run `inventory assign --keep "
+                        "OLD-PLAN`. To renumber a link, select both of its ends.");
 }
 
 }  // namespace
@@ -150,7 +166,8 @@ Result<ConfigureReport> Configurer::apply(const std::vector<DeviceId>& devices, 
     latest[plan.device] = plan;
     if (!plan.unknown_system.empty()) unknown_systems[plan.unknown_system].push_back(plan.name);
   }
-  const auto objections = objections_for(Guard::state, unknown_systems, "Select the other devices with --hosts.");
+  auto objections = objections_for(Guard::state, unknown_systems, "Select the other devices with --hosts.");
+  std::ranges::move(objections_to_renumbering(inventory_, latest), std::back_inserter(objections));
   const Tally before = tally_of(latest, options_.last_step);
   if (is_refused(before.changing, objections, report) || journal_ == nullptr) return report;
   report.is_incomplete = report.is_incomplete || before.manual > 0;

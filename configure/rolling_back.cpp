@@ -31,8 +31,9 @@ std::vector<Objection> objections_to_undoing(const std::vector<RollbackPlan>& ro
     devices[each.unreadable.front() + more + " could not be read, so an undo might overwrite somebody's later change"]
         .push_back(each.plan.name);
   }
-  auto objections = objections_for(
-      Guard::stale, devices, "Roll back with the inventory and profiles that the apply used, or add --override stale.");
+  auto objections =
+      objections_for(Guard::stale, devices,
+                     "Roll back with the inventory and the --profile that the apply used, or add --override stale.");
   DevicesByProblem waiting;
   for (const RollbackPlan& each : rollbacks) {
     if (!each.objection.empty()) waiting[each.objection].push_back(each.plan.name);
@@ -137,9 +138,10 @@ Result<ConfigureReport> Configurer::roll_back(std::vector<Rollout> rollouts) {
     if (each.plan.unread) report.is_incomplete = true;
   }
   const std::string which = fmt::format("the apply by {} at {}", rollout.user, to_string(rollout.began));
-  const std::string extent = fmt::format(
+  std::string extent = fmt::format(
       "{}, on {}{}", which, counted(devices.size(), "device"),
       left_alone > 0 ? fmt::format(", except for {} with later changes.", counted(left_alone, "setting")) : ".");
+  if (devices.empty()) extent += " It had kept no change, so the apply before it needs another rollback.";
   report.summary = "This would undo " + extent;
   if (is_refused(devices, objections_to_undoing(*rollbacks), report) || journal_ == nullptr) return report;
   for (const Objection& each : report.overridden) rollout.overrides.insert(each.guard);

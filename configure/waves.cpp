@@ -48,7 +48,12 @@ std::vector<Wave> waves_of(const Inventory& inventory, const std::vector<DeviceI
       if (inventory[id].role == role)
         (kinds.emplace(inventory[id].os, inventory[id].profile).second ? canaries : rest).push_back(id);
     }
-    if (!canaries.empty()) waves.push_back(canaries);
+    // The canaries of a small tier may be all of its switches, so those above the leaves go one at a time.
+    if (is_above_leaves(role)) {
+      for (const DeviceId id : canaries) waves.push_back({id});
+    } else if (!canaries.empty()) {
+      waves.push_back(canaries);
+    }
     std::size_t size = 1;
     for (const DeviceId id : rest) {
       if (size == 1 || waves.back().size() == size) {
@@ -59,6 +64,17 @@ std::vector<Wave> waves_of(const Inventory& inventory, const std::vector<DeviceI
     }
   }
   return waves;
+}
+
+std::vector<PortId> sessions_cut_by(const Inventory& inventory, const DevicePlan& plan, const DevicePlans& all) {
+  std::vector<PortId> ports;
+  for (const Setting& each : plan.settings) {
+    if (!each.is_due() || !each.port || !each.from || !port_in(each, "address")) continue;
+    const auto session = plan.sessions.find(*each.port);
+    if (session != plan.sessions.end() && session->second && !all.contains(inventory.device_at(peer_of(*each.port))))
+      ports.push_back(*each.port);
+  }
+  return ports;
 }
 
 std::optional<std::string> problem_after(const Inventory& inventory, const DevicePlan& before, const Edit& edit,

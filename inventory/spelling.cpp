@@ -80,18 +80,11 @@ class KeyedPorts {
 
 auto unmatched(const Matches& matches) { return std::count(matches.begin(), matches.end(), std::nullopt); }
 
-// SONiC has both Ethernet0 and the management port eth0. A sheet that writes Eth4 for Ethernet4 means the first by
-// Eth0.
 void prefer_ethernet0(const std::vector<std::string_view>& wanted, const std::vector<PortSpellings>& ports,
                       Matches& matches) {
   const auto ethernet0 = std::ranges::find(ports, "Ethernet0", &PortSpellings::name);
-  if (ethernet0 == ports.end()) return;
-  const auto is_shortened = [](std::string_view name) {
-    return port_key(name) != "eth0" && port_key(name) != loose_port_key(name);
-  };
-  if (std::ranges::none_of(wanted, is_shortened)) return;
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    if (wanted[i] != "eth0" && port_key(wanted[i]) == "eth0") matches[i] = ethernet0 - ports.begin();
+  for (std::size_t i = 0; ethernet0 != ports.end() && i < wanted.size(); ++i) {
+    if (is_short_for_ethernet0(wanted[i], wanted)) matches[i] = ethernet0 - ports.begin();
   }
 }
 
@@ -141,6 +134,12 @@ std::string port_key(std::string_view port) {
   if ((letters == "eth" || letters == "ib") && contains(key, "/"))
     return key.replace(0, letters.size(), letters == "eth" ? "et" : "");
   return key;
+}
+
+bool is_short_for_ethernet0(std::string_view port, const std::vector<std::string_view>& all_ports) {
+  return port != "eth0" && port_key(port) == "eth0" && std::ranges::any_of(all_ports, [](std::string_view other) {
+           return port_key(other) != "eth0" && port_key(other) != loose_port_key(other);
+         });
 }
 
 bool is_management_port(std::string_view port) {

@@ -34,6 +34,9 @@ std::string port_key(std::string_view port);
 std::string loose_port_key(std::string_view port);
 // Use this only for a switch's ports: on a host, eth0 may be a fabric port.
 bool is_management_port(std::string_view port);
+// SONiC has both Ethernet0 and the management port eth0. A sheet that writes Eth4 for Ethernet4 means the first by
+// Eth0.
+bool is_short_for_ethernet0(std::string_view port, const std::vector<std::string_view>& all_ports);
 
 struct PortSpellings {
   std::string_view name;

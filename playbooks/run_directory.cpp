@@ -68,15 +68,30 @@ Result<Profiles> stored_profiles(const fs::path& dir, const Inventory& inventory
 
 }  // namespace
 
-Result<RunWriter> RunWriter::create(const std::string& dir, const RunPlan& plan) {
+Result<std::string> copy_run(const std::string& from, const std::string& to) {
+  std::error_code error;
+  const fs::path path = fs::absolute(to, error).lexically_normal();
+  if (const auto made = make_private_dir(path); !made) return made.error();
+  fs::copy(from, path, fs::copy_options::recursive, error);
+  if (error) return Error{fmt::format("cannot copy the run {} to {}: {}", from, to, error.message())};
+  return path.string();
+}
+
+Outcome check_has_no_run(const std::string& dir) {
   std::error_code ignored;
-  const fs::path path = fs::absolute(dir, ignored).lexically_normal();
   for (const char* name : {kManifestFile, kPlaybookFile, kProfilesFile, kEvidenceFile, kInventoryDir, kResultFile,
                            kProbesFile, kReportFile, kLogFile, kSealFile}) {
-    if (fs::exists(path / name, ignored))
+    if (fs::exists(fs::path(dir) / name, ignored))
       return Error{fmt::format("{} already contains {}, and a run never overwrites", dir, name),
                    "Name a new directory with --out."};
   }
+  return Done{};
+}
+
+Result<RunWriter> RunWriter::create(const std::string& dir, const RunPlan& plan) {
+  std::error_code ignored;
+  const fs::path path = fs::absolute(dir, ignored).lexically_normal();
+  if (const auto unused = check_has_no_run(dir); !unused) return unused.error();
   Outcome prepared = make_private_dir(path);
   if (prepared) prepared = write_plan(path, plan);
   if (!prepared) return Error{prepared.error().message, kNoSpaceRemedy};

@@ -22,6 +22,11 @@ constexpr const char* kLogFile = "starctl.log";
 constexpr const char* kSealFile = "SHA256SUMS";
 constexpr Bytes kLargestProbeFile{std::uint64_t{4} << 30U};
 
+// It is an error if the directory has any of a run's files.
+Outcome check_has_no_run(const std::string& dir);
+// Copies a finished run, and returns the absolute path of the copy.
+Result<std::string> copy_run(const std::string& from, const std::string& to);
+
 // Writes a run directory. It stops at the first failed write, so the evidence that is already there stays readable.
 class RunWriter {
  public:

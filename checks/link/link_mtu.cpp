@@ -17,6 +17,7 @@ PortResult mtu_of_link(const Link& link) {
     if (own && link.device(1 - end).is_host() && mtus.at(1 - end) > own)
       return failed("an MTU at least as large as the host's", observed);
   }
+  if (planned > 0) return passed("the ends carry the plane's packets");
   if (mtus[0] && mtus[1] && mtus[0] != mtus[1] && link.cluster.inventory.is_uplink(link.cable))
     return warned("the same MTU at both ends", observed);
   return passed("the ends agree");

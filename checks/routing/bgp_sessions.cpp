@@ -55,7 +55,8 @@ void judge_switch_sessions(DeviceId id, const std::vector<BgpSession>& sessions,
       findings.on(id, link.far_address ? to_string(link.far_address->ip) : link.port.name)
           .fail(fmt::format("a session with {} on {}", link.far_name, link.port.name),
                 "the session does not exist, or is shut down",
-                "Run `starctl configure plan` to see what the switch lacks.");
+                "Run `starctl configure plan` to see what the switch lacks. If it lacks nothing, somebody has shut the "
+                "neighbour down.");
   }
   if (findings.count() > before) return;
   const std::string waiting = pending > 0 ? fmt::format("{} pending, to switches outside this run", pending) : "";

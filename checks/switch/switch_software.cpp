@@ -44,7 +44,8 @@ Check switch_software() {
            .reads = "The model, serial number and software version that each switch reports.",
            .why = "Defaults for buffers, hashing and link training change between releases, so such switches behave "
                   "differently with the same configuration.",
-           .remedy = "Install the same release on all of them."},
+           .remedy = "Install the same release on all of them.",
+           .is_of_whole_switch = true},
           judge_switch_software};
 }
 

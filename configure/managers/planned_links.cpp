@@ -2,6 +2,7 @@
 
 #include "core/escape.h"
 #include "core/text.h"
+#include "devices/parsing/captured_items.h"
 #include "devices/parsing/value_text.h"
 
 namespace starctl::configure {

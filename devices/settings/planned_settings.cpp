@@ -5,6 +5,7 @@
 #include "core/escape.h"
 #include "core/text.h"
 #include "evidence/device_facts.h"
+#include "evidence/unmapped_ports.h"
 
 namespace starctl::configure {
 
@@ -100,8 +101,11 @@ bool add_if_absent(const Snapshot& snapshot, const ManagedPort& port, std::vecto
       settings, [](const Setting& each) { return each.name.ends_with(".breakout") && each.is_due(); });
   ManagedPort unknown = port;
   unknown.now.mtu = 0;
-  if (!may_appear && !port_settings_of(snapshot, unknown, "").all().empty())
-    settings.push_back({.name = port.name + ".port", .to = "present", .obstacle = "the device has no such port"});
+  if (may_appear || port_settings_of(snapshot, unknown, "").all().empty()) return true;
+  const auto unmapped = explain_unmapped_ports(snapshot.inventory(), port.id, snapshot.facts());
+  settings.push_back({.name = port.name + ".port",
+                      .to = "present",
+                      .obstacle = "the device has no such port" + (unmapped ? ". " + unmapped->remedy : "")});
   return true;
 }
 

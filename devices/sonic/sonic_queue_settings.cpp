@@ -2,6 +2,7 @@
 #include "devices/parsing/value_text.h"
 #include "devices/settings/planned_settings.h"
 #include "devices/sonic/sonic_configuration.h"
+#include "devices/switches/port_values.h"
 
 namespace starctl::configure {
 namespace {

@@ -91,13 +91,23 @@ void explain_missing_lldp(const Inventory& inventory, const ClusterFacts& facts,
 
 // A cable cannot be verified while the sheet's name for the host's port means nothing to the host.
 void explain_unmapped_hosts(const Inventory& inventory, const ClusterFacts& facts, FabricView& view) {
-  for (Doubt& doubt : view.cabling.doubts) {
-    if (!doubt.at.planned) continue;
-    for (const PortId end : ends_of(cable_of(*doubt.at.planned))) {
-      auto why = explain_unmapped_ports(inventory, end, facts[inventory[end].device]);
-      if (why) doubt = {SurveyView{inventory, view.survey, view.placement}.end_of(end), std::move(*why)};
+  const auto doubt_about = [&](const CableEnd& at) -> std::optional<Doubt> {
+    if (!at.planned) return std::nullopt;
+    for (const PortId end : ends_of(cable_of(*at.planned))) {
+      if (auto why = explain_unmapped_ports(inventory, end, facts[inventory[end].device]))
+        return Doubt{SurveyView{inventory, view.survey, view.placement}.end_of(end), std::move(*why)};
     }
-  }
+    return std::nullopt;
+  };
+  for (Doubt& doubt : view.cabling.doubts) doubt = doubt_about(doubt.at).value_or(doubt);
+  // Nothing has brought such a port up, so a missing link says nothing about its cable.
+  std::erase_if(view.cabling.differences, [&](const Difference& difference) {
+    auto doubt = difference.kind == DifferenceKind::missing ? doubt_about(difference.at) : std::nullopt;
+    if (!doubt) return false;
+    view.cabling.states[index_of(cable_of(doubt->at.planned.value_or(PortId{})))] = CableState::unverified;
+    view.cabling.doubts.push_back(std::move(*doubt));
+    return true;
+  });
 }
 
 }  // namespace

@@ -83,7 +83,11 @@ std::optional<IpAddress> address_in(std::string_view text) {
 bool ends_at_management_port(const Inventory& plan, CableId cable) {
   if (plan[plan[cable].plane].transport == Transport::roce && !plan.is_uplink(cable)) return false;
   return std::ranges::any_of(ends_of(cable), [&](PortId end) {
-    return !plan.owner(end).is_host() && plan.owner(end).os != Os::linux && is_management_port(plan[end].name);
+    if (plan.owner(end).is_host() || plan.owner(end).os == Os::linux || !is_management_port(plan[end].name))
+      return false;
+    std::vector<std::string_view> names;
+    for (const PortId port : plan.ports_of(plan.device_at(end))) names.emplace_back(plan[port].name);
+    return !is_short_for_ethernet0(plan[end].name, names);
   });
 }
 

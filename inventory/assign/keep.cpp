@@ -1,5 +1,6 @@
 #include "inventory/assign/keep.h"
 
+#include "core/host_set.h"
 #include "inventory/assign/used_networks.h"
 
 namespace starctl {
@@ -53,6 +54,40 @@ Outcome keep_assignments(const Inventory& earlier, Inventory& plan) {
     }
   }
   return Done{};
+}
+
+std::vector<std::string> settings_left_behind(const Inventory& earlier, const Inventory& plan) {
+  std::map<std::string_view, std::vector<std::string>> owners;  // by key
+  const auto compare = [&](std::string_view key, const std::string& owner, const auto& before, const auto& now) {
+    if (before != now && now == std::remove_cvref_t<decltype(now)>{}) owners[key].push_back(owner);
+  };
+  for (const Plane& old : earlier.planes()) {
+    const auto id = plan.find_plane(old.name);
+    if (!id) continue;
+    compare("mtu", old.name, old.mtu, plan[*id].mtu);
+    compare("fec", old.name, old.fec, plan[*id].fec);
+    compare("qos", old.name, old.qos, plan[*id].qos);
+    compare("dscp", old.name, old.dscp, plan[*id].dscp);
+    compare("routing", old.name, old.routing, plan[*id].routing);
+  }
+  for (const Device& old : earlier.devices()) {
+    const auto id = plan.find_device(old.name);
+    if (!id) continue;
+    if (old.os != plan[*id].os) owners["os"].push_back(old.name);
+    compare("profile", old.name, old.profile, plan[*id].profile);
+    compare("address", old.name, old.address, plan[*id].address);
+    compare("bmc", old.name, old.bmc, plan[*id].bmc);
+    compare("ports", old.name, old.port_map, plan[*id].port_map);
+    compare("bonds", old.name, old.bonds, plan[*id].bonds);
+    compare("breakout", old.name, old.breakout, plan[*id].breakout);
+  }
+  std::vector<std::string> notes;
+  notes.reserve(owners.size());
+  for (const auto& [key, names] : owners)
+    notes.push_back(fmt::format(
+        "--keep: this plan lacks the earlier plan's `{}` for {}; copy it into cluster.yaml if it still holds", key,
+        fold_host_set(names)));
+  return notes;
 }
 
 }  // namespace starctl

@@ -86,7 +86,13 @@ Result<BringupEnd> run_bringup(const BringupSteps& steps, const RunPlan& accepta
   progress.announce("Step 2 of 4: checking the cabling.");
   auto cabling = bringup.check_cabling();
   if (!cabling) return cabling.error();
-  if (cabling->overall != Overall::pass) return BringupEnd(std::move(*cabling));
+  if (cabling->overall != Overall::pass) {
+    // A report of the user's runs must see the check that ended the bring-up.
+    const auto directory = options.out.empty() ? cabling->dir : copy_run(cabling->dir, options.out);
+    if (!directory) return directory.error();
+    cabling->dir = *directory;
+    return BringupEnd(std::move(*cabling));
+  }
   progress.announce("Step 3 of 4: applying the other settings.");
   if (auto end = bringup.configure(SettingStep::tuning)) return *end;
   progress.announce("Step 4 of 4: running acceptance.");

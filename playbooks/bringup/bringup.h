@@ -20,6 +20,7 @@ struct BringupOptions {
   std::string journal_directory;
   std::string test_choices;              // the flags that select what is tested; a change of them starts a new run
   std::optional<Millis> lldp_timeout{};  // how long to wait for the neighbours of ports that were just brought up
+  std::string out{};                     // the directory that the user named for the run, if any
 };
 
 // The result of the step at which a bring-up ended.

@@ -11,8 +11,9 @@ Result<AssignedPlan> assign_plan(const std::string& path, const Inventory& plan,
                                  const AssignChoices& choices, bool in_place) {
   AssignedPlan assigned{plan};
   if (const auto kept = keep_assignments(earlier, assigned.inventory); !kept) return kept.error();
-  const auto notes = assign_missing(choices, assigned.inventory);
+  auto notes = assign_missing(choices, assigned.inventory);
   if (!notes) return notes.error();
+  std::ranges::move(settings_left_behind(earlier, plan), std::back_inserter(*notes));
   assigned.production = {
       .notes = *notes, .is_partial = !notes->empty(), .assigned = count_assigned(plan, assigned.inventory)};
   if (!in_place) return assigned;

@@ -65,6 +65,7 @@ Rerun parts_to_rerun(const StoredRun& run) {
   const std::size_t host_count = judge.hosts().size();
   std::set<DeviceId> failed;
   bool needs_all_hosts = false;
+  bool has_failed_cable = false;
   for (const Stage& stage : plan.playbook.stages) {
     const bool is_unfinished =
         run.facts.stages.at(stage.name) != StageEnd::finished || run.facts.load.busy.contains(stage.name);
@@ -76,12 +77,17 @@ Rerun parts_to_rerun(const StoredRun& run) {
       const auto host = host_in_finding(plan.inventory, finding);
       repeats = true;
       needs_all_hosts = needs_all_hosts || !host || stage.traits().depends_on_all_hosts;
+      has_failed_cable = has_failed_cable || (finding.status == Status::fail && !finding.peer_device.empty());
       if (host) failed.insert(*host);
     }
     rerun.is_needed = rerun.is_needed || repeats;
     rerun.needs_apply =
         rerun.needs_apply || (repeats && stage.type->needs_apply(stage.settings) && plan.manifest.apply);
     if (!repeats && &stage != &plan.playbook.stages.front()) rerun.passed_stages.push_back(stage.name);
+  }
+  // A repair can leave a cable with a link that loses packets.
+  for (const Stage& stage : plan.playbook.stages) {
+    if (has_failed_cable && stage.traits().probing == Probing::sweeps) std::erase(rerun.passed_stages, stage.name);
   }
   if (needs_all_hosts || failed.empty()) return rerun;
   failed.merge(comparison_hosts_for(plan, failed));

@@ -117,6 +117,7 @@ std::string models_text(const RunReport& report, AssetKind kind) {
     if (!model.empty())
       models.push_back(counts.size() == 1 ? std::string(model) : fmt::format("{} × {}", with_separators(count), model));
   }
+  if (!models.empty() && counts.contains("")) models.push_back(with_separators(counts.at("")) + " of unknown model");
   return assets.empty() ? "" : with_detail(total, ": ", first_few(models, kMostModelsNamed));
 }
 
@@ -227,10 +228,10 @@ std::vector<Omission> other_omissions(const RunReport& report) {
   }
   omissions.reserve(absent.size());
   for (const auto& [why, devices] : absent) omissions.push_back({devices_text(devices), std::string(why)});
+  if (auto adapters = uncabled_adapters(report)) omissions.push_back(std::move(*adapters));
   for (const Renamed& topic : kNotableSkips) {
     if (auto skipped = skipped_on_devices(report, topic)) omissions.push_back(std::move(*skipped));
   }
-  if (auto adapters = uncabled_adapters(report)) omissions.push_back(std::move(*adapters));
   return omissions;
 }
 

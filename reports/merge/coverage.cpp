@@ -167,6 +167,15 @@ void StageCoverage::add(const JudgedRun& run, const IdMap& in_newest, RunIndex i
   }
 }
 
+void StageCoverage::note_repair(CableId cable, RunIndex failed_in) {
+  const auto sweep = checks_.find("fabric.loss");
+  if (sweep == checks_.end()) return;
+  ShortRunIndex& run = sweep->second.cables[index_of(cable)];
+  if (run == kNoRun || run < index_of(failed_in)) return;
+  run = kNoRun;
+  sweep->second.weakness = "it came before the repair of a cable";
+}
+
 std::string StageCoverage::name_in_runs(const StageTerms& stage) const {
   const auto found = std::ranges::find_if(stages_, [&](const ReportedStage& each) {
     return !each.checks.empty() && stage.checks.contains(each.checks.front());

@@ -31,6 +31,8 @@ class StageCoverage {
 
   // Add the runs from the newest to the oldest.
   void add(const JudgedRun& run, const IdMap& in_newest, RunIndex index);
+  // After the last run was added: only a sweep that is newer than the failure counts for a repaired cable.
+  void note_repair(CableId cable, RunIndex failed_in);
 
   std::vector<ReportedStage> stages() const;  // in the order of the tests
   // A site's own checks are required on every host, once a validation has run them on any.

@@ -280,6 +280,8 @@ void RunMerger::settle_repairs() {
     failing_devices.emplace(finding.device, finding.check);
   }
   std::ranges::stable_sort(report_.repaired, std::greater(), &DatedFinding::run);
+  std::map<std::vector<std::string>, RunIndex> last_failed_in;
+  for (const DatedFinding& finding : report_.repaired) last_failed_in[problem_key(finding)] = finding.run;
   std::erase_if(report_.repaired, [&](const Finding& finding) {
     // The later run may have named another part of the device, or another of the suspects.
     const bool may_remain =
@@ -287,6 +289,10 @@ void RunMerger::settle_repairs() {
         ((!finding.is_located || !finding.suspects.empty()) && failing_checks.contains(finding.check));
     return may_remain || !listed.insert(problem_key(finding)).second;
   });
+  for (const Finding& finding : report_.repaired) {
+    if (const auto port = site_of(report_.inventory, finding).port)
+      coverage_.note_repair(cable_of(*port), last_failed_in.at(problem_key(finding)));
+  }
 }
 
 RunReport RunMerger::finish(const std::function<void(std::vector<Finding>&)>& waive) && {

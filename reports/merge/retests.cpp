@@ -132,6 +132,15 @@ class CheckOutcomes {
 
 namespace {
 
+// A finding about a BGP session has the peer's address as its component.
+std::optional<PortId> port_of_peer(const Inventory& inventory, DeviceId device, const std::string& component) {
+  const auto peer = inventory[device].is_host() ? std::nullopt : parse_ip_address(component);
+  for (const PortId port : inventory.ports_of(device)) {
+    if (const auto& far = inventory[peer_of(port)].address; peer && far && far->ip == *peer) return port;
+  }
+  return std::nullopt;
+}
+
 void note_retests(const CheckOutcomes& outcomes, const JudgedRun& run, const IdMap& in_newest,
                   const std::function<bool(PortId)>& was_asked_less,
                   const std::function<Retests::Parts&(FindingSite)>& parts_for) {
@@ -214,7 +223,9 @@ bool OlderResults::is_covered_by(const Candidates& candidates, const Finding& fi
   if (!device) return std::ranges::any_of(candidates, &Parts::is_complete);
   if (port) return any_has(&Parts::ports, in_newest(*port));
   if (!any_has(&Parts::devices, in_newest(*device))) return false;
-  if (finding.spec->needs == Needs::login) return true;
+  if (finding.spec->needs == Needs::login || finding.spec->is_of_whole_switch) return true;
+  if (const auto own = port_of_peer(old_.inventory, *device, finding.component))
+    return any_has(&Parts::reached_ports, in_newest(*own));
   return std::ranges::all_of(old_.inventory.ports_of(*device), [&](PortId each) {
     const auto same_port = old_.scope.has(cable_of(each)) ? in_newest(each) : std::nullopt;
     return !same_port || any_has(&Parts::reached_ports, same_port);
@@ -247,6 +258,13 @@ std::optional<std::string> OlderResults::weakness_of_retest(const Finding& findi
     auto shortfall = parts.strength.shortfall_from(wanted);
     if (shortfall && is_covered_by({&parts}, finding, in_newest)) return shortfall;
   }
+  const auto [device, port] = site_of(old_.inventory, finding);
+  const auto same = device && !port && !old_.inventory[*device].is_host() ? in_newest(*device) : std::nullopt;
+  const auto saw_a_part_of_it = [&](const Retests::Parts& parts) {
+    return same && parts.devices[index_of(*same)] && !is_covered_by({&parts}, finding, in_newest);
+  };
+  if (std::ranges::any_of(retested->second, saw_a_part_of_it))
+    return "it covered only some of the switch's ports; test the whole cluster";
   return std::nullopt;
 }
 

@@ -117,7 +117,14 @@ const std::vector<std::pair<std::string, void (*)(ScannedFabric&)>> kSpoiltFabri
      }},
     {"fail link.fec x1", [](auto& f) { f.uplink().fec = Fec::none; }},
     {"fail link.mtu x1", [](auto& f) { f.uplink().mtu = 1500; }},
-    {"warn link.mtu x1", [](auto& f) { f.uplink().mtu = 9216; }},
+    {"", [](auto& f) { f.uplink().mtu = 9216; }},
+    {"warn link.mtu x1",
+     [](auto& f) {
+       Plane plane = f.plan.planes().front();
+       plane.mtu.reset();
+       f.plan.replace_plane(PlaneId{}, plane);
+       f.uplink().mtu = 9216;
+     }},
     {"fail link.errors x1",
      [](auto& f) {
        f.uplink().counters[errors] = {7, 2};

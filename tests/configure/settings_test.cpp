@@ -216,6 +216,24 @@ TEST(Rollout, GoesDownTheTiersWithACanaryFirst) {
   EXPECT_EQ(affected_hosts(inventory, {inventory.find_device("leaf1").value_or(DeviceId{})}).size(), 12U);
 }
 
+TEST(Rollout, SpinesOfDifferentSystemsAreNotCanariesTogether) {
+  const Inventory inventory = must(
+      load_text("version: 1\nswitches: [{names: a, role: spine, os: linux}, {names: b, role: spine, os: sonic}]\n"));
+  EXPECT_EQ(waves_of(inventory, {DeviceId{0}, DeviceId{1}}).size(), 2U);
+}
+
+TEST(Rollout, OneEndOfAnEstablishedSessionIsNotRenumberedAlone) {
+  const Inventory inventory = clos();
+  const DeviceId spine = inventory.find_device("spine1").value_or(DeviceId{});
+  const PortId port = inventory.ports_of(spine).front();
+  DevicePlan plan{spine, "spine1", {{.name = "d1.address", .from = "10.0.0.0/31", .to = "10.9.0.0/31", .port = port}}};
+  plan.sessions[port] = true;
+  EXPECT_THAT(sessions_cut_by(inventory, plan, {{spine, plan}}), ElementsAre(port));
+  EXPECT_THAT(sessions_cut_by(inventory, plan, {{spine, plan}, {inventory.device_at(peer_of(port)), {}}}), IsEmpty());
+  plan.sessions[port] = false;
+  EXPECT_THAT(sessions_cut_by(inventory, plan, {{spine, plan}}), IsEmpty());
+}
+
 TEST(Rollout, ALostLinkOrSessionFailsAWaveUnlessItsFarEndIsStillToChange) {
   const Inventory inventory = clos();
   const PortId port = must(find_target_port(inventory, "h1:rail0"));

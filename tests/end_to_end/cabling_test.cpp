@@ -42,7 +42,9 @@ TEST_F(Cabling, HostsWithoutLldpdAreHeardByTheAgentAndASilentPortIsOnlyUnverifie
 
 TEST_F(Cabling, ASheetsOwnPortNamesGetAMapThatStillShowsASwap) {
   edit_plan("", "s/gpu01,rail0/gpu01,CX7-2/; s/gpu01,rail1/gpu01,CX7-1/; s/,rail0/,CX7-1/; s/,rail1/,CX7-2/");
+  on("gpu02", "ip link set dev rail0 down");  // as on a new host
   const Report unmapped = perform("inventory diff");
+  on("gpu02", "ip link set dev rail0 up");
   EXPECT_EQ(unmapped.status(), 3) << unmapped;
   EXPECT_THAT(unmapped.at("/unverified/0/reason"), HasSubstr("no port named CX7-1 or CX7-2; it has "));
   const std::string remedy = unmapped.at("/unverified/0/remedy");

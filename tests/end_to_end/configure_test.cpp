@@ -37,8 +37,9 @@ class SonicBlank : public ConfigureTest {
 
  protected:
   // Hosts in namespaces have no verbs.
-  Report bring_up() const {
-    return perform("bringup", {"--apply", "--sample", "300ms", "--listen", "12s", "--skip", "gpus,rdma,collectives"});
+  Report bring_up(const Words& more = {}) const {
+    return perform("bringup",
+                   Words{"--apply", "--sample", "300ms", "--listen", "12s", "--skip", "gpus,rdma,collectives"} + more);
   }
 };
 
@@ -148,8 +149,10 @@ TEST_F(SonicBlank, AnApplyCanBeRepeatedAfterARollbackWhichSparesLaterChanges) {
 
 TEST_F(SonicBlank, BringupStopsAtWrongCablingAndAtAFaultAndGoesOnFromThere) {
   edit_plan("", "s/^gpu1,rail0/X/; s/^gpu2,rail0/gpu1,rail0/; s/^X/gpu2,rail0/");
-  const Report miswired = bring_up();
+  const Report miswired = bring_up({"--out", scratch_ / "runs/first"});
   EXPECT_EQ(miswired.status(), 1);
+  EXPECT_EQ(run({kStarctl, "report", scratch_ / "runs/first"}).status, 1);
+  EXPECT_EQ(run({kStarctl, "report", "--verify", scratch_ / "runs/first"}).status, 0);
   EXPECT_THAT(miswired.ran().out, HasSubstr("miswired"));
   EXPECT_EQ(on("gpu1", "ip -o -4 address show rail0"), "");
 

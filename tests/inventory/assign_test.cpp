@@ -127,6 +127,20 @@ TEST(Assign, TakesTheValuesOfAnEarlierPlan) {
   EXPECT_FALSE(values.contains("spine1:Ethernet3"));
 }
 
+TEST(Assign, NamesTheSettingsThatOnlyTheEarlierPlanHas) {
+  const Inventory plan = must(load_text(racks_cluster(2), racks_cables(2)));
+  const Inventory earlier = must(load_text(
+      replace_all(racks_cluster(2), "role: leaf", "role: leaf, breakout: {Ethernet0: 2x400G}"), racks_cables(2)));
+  EXPECT_THAT(settings_left_behind(earlier, plan), ElementsAre(HasSubstr("`breakout` for leaf[1-2]")));
+  EXPECT_THAT(settings_left_behind(plan, earlier), IsEmpty());
+}
+
+TEST(Assign, Eth0BesideOtherShortNamesIsNoManagementPort) {
+  const auto values = values_of(assigned(must(load_text(
+      racks_cluster(1), "a_device,a_port,b_device,b_port\nleaf1,Eth8,spine1,Eth0\nleaf1,Eth16,spine1,Eth8\n"))));
+  EXPECT_TRUE(values.contains("spine1:Eth0"));
+}
+
 TEST(Assign, AnIpv6CableGetsA64IfThePoolHasRoom) {
   const Inventory plan = must(load_text(racks_cluster(1), racks_cables(1)));
   const auto address_from = [&](const char* pool) {

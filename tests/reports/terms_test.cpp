@@ -280,6 +280,30 @@ TEST(Strength, APingIsClearedOnlyBetweenTheSameEnds) {
   EXPECT_EQ(merged({ping("from: h5, to: h1"), lost}).acceptance, Acceptance::accepted);
 }
 
+TEST(Repairs, ARepairedCableMustCarryTrafficAgain) {
+  const InventedRun failed = InventedRun().finds("link.errors", Status::fail, "h1:rail0");
+  InventedRun only_links;
+  std::erase_if(only_links.result.stages,
+                [](const StageResult& stage) { return std::ranges::count(stage.checks, "fabric.loss") > 0; });
+  std::erase_if(only_links.result.findings, [](const Finding& each) { return each.check.starts_with("fabric."); });
+  EXPECT_EQ(merged({only_links, InventedRun()}).acceptance, Acceptance::accepted);
+  EXPECT_THAT(term_in(merged({only_links, failed, InventedRun()}), "fabric"),
+              AllOf(HasSubstr("not_met"), HasSubstr("before the repair")));
+  EXPECT_EQ(merged({only_links, InventedRun(), failed}).acceptance, Acceptance::accepted);
+}
+
+TEST(Repairs, ARunOfOneRackClearsASpinesSupplyAndSaysWhatItCannotClear) {
+  const auto after_failure_of = [](const std::string& check) {
+    const std::string stage = fmt::format("{{run: links, checks: [link.state, link.errors, {}]}}", check);
+    InventedRun old = InventedRun(clos({.units = 3})).runs(stage).finds(check, Status::fail, "spine1");
+    InventedRun two_racks = InventedRun(old.inventory, "h[1-8]").runs(stage).finds(check, Status::pass, "spine1");
+    return merged({two_racks, old});
+  };
+  EXPECT_EQ(after_failure_of("switch.power").repaired.size(), 1U);
+  EXPECT_THAT(report_as_csv(after_failure_of("bgp.sessions"), CsvList::punch),
+              HasSubstr("only some of the switch's ports"));
+}
+
 TEST(Exchanges, ANewPartNeedsTheTestsOfItsKindAgain) {
   const Inventory plan = clos();
   const PortId uplink = plan.ports_of(*plan.find_device("spine1")).front();
