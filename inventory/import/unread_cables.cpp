@@ -33,14 +33,14 @@ UnreadCables::UnreadCables(const SheetHeader& header, Listing& listing) : listin
     listing.is_partial = true;
     return;
   }
-  std::optional<std::size_t> device;
+  std::vector<std::size_t> devices;  // the columns since the last port
   for (std::size_t i = 0; i < others.size(); ++i) {
     if (!may_name_an_end(others[i])) continue;
     if (has_heading_word(others[i], {"port", "nic"})) {
-      if (device) ends_.emplace_back(*device, i);
-      device.reset();
+      if (!devices.empty()) ends_.emplace_back(devices.back(), i);
+      devices.clear();
     } else if (has_heading_word(others[i], {"device", "host", "leaf", "tor", "spine", "core", "switch"})) {
-      device = i;
+      devices.push_back(i);
     }
   }
 }
