@@ -15,11 +15,12 @@ class FabricHostManagers : public LabTest {
   }
 
   std::string in_guest(const std::string& script) const {
-    return on_controller(fmt::format("ssh -n -F {} gpu1 {}", kLabSshConfig, shell_quote(script)));
+    return on_controller(
+        fmt::format("ssh -n -o ConnectionAttempts=5 -F {} gpu1 {}", kLabSshConfig, shell_quote(script)));
   }
 
   Report configure(const std::string& verb, const Words& more = {}) const {
-    return perform("configure " + verb, Words{"--timeout", "60s"} + more);
+    return perform("configure " + verb, Words{"--timeout", "120s"} + more);
   }
 
   // "SETTING TO" of each change.
@@ -77,7 +78,7 @@ TEST_F(FabricHostManagers, SettingsSurviveAFlapAndARebootAndAreRolledBack) {
   on("leaf1", "for port in 1 2 3; do ip address add 2001:2::$((2 * port - 1))/127 dev swp$port nodad; done");
   in_guest("ip rule add priority 7 from 198.18.0.2 table 7");
   const std::string events_before = in_guest(management_events);
-  const Report applied = configure("apply", {"--apply"});
+  const Report applied = configure("apply", {"--apply", "--revert-after", "6m"});
   ASSERT_EQ(applied.status(), 0) << applied.at("/devices") << applied;
   for (const char* saved :
        {"nd0.saved_config systemd-networkd", "nm0.saved_config NetworkManager", "np0.saved_config netplan",

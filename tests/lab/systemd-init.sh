@@ -53,7 +53,8 @@ After=systemd-logind.service systemd-user-sessions.service
 Type=notify
 RuntimeDirectory=sshd
 ExecStart=/usr/sbin/sshd -D
-ExecStartPost=/usr/bin/touch /mnt/ready
+ExecStartPost=/bin/sh -c 'until ip -4 -o address show up dev labmgmt0 | grep -q .; do sleep 1; done; touch /mnt/ready'
+TimeoutStartSec=infinity
 KillMode=process
 END
   ln -s ../sshd.service system/multi-user.target.wants/
