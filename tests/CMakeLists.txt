@@ -20,7 +20,7 @@ list(FILTER end_to_end INCLUDE REGEX "/end_to_end/")
 
 # These compare speeds, and so have the machine to themselves.
 set(alone Loaded*)
-# Its guest is emulated and takes several minutes, so it starts first.
+# Its guest is emulated, and needs over a quarter of an hour on busy cores. So it starts first.
 set(longest FabricHostManagers*)
 foreach(kind unit end_to_end)
   add_executable(${kind}_tests ${${kind}})
@@ -32,7 +32,7 @@ endforeach()
 gtest_discover_tests(end_to_end_tests TEST_PREFIX end_to_end. TEST_FILTER ${alone} DISCOVERY_MODE PRE_TEST
                      DISCOVERY_TIMEOUT 60 PROPERTIES RUN_SERIAL TRUE)
 gtest_discover_tests(end_to_end_tests TEST_PREFIX end_to_end. TEST_FILTER ${longest} DISCOVERY_MODE PRE_TEST
-                     DISCOVERY_TIMEOUT 60 PROPERTIES COST 1000 TIMEOUT 1800)
+                     DISCOVERY_TIMEOUT 60 PROPERTIES COST 1000 TIMEOUT 3000)
 starctl_expose(end_to_end_tests PRIVATE agent/gpu/kernels)
 add_dependencies(end_to_end_tests starctl starlab stand_in_gpus die_at_sync)
 
