@@ -124,11 +124,7 @@ void add_nvue_bgp(const NvueSwitch& own, std::vector<Setting>& settings) {
     setting = own.tree.write(setting, nvue_patch(path, nlohmann::json::object()));
   };
   add_networks(own.snapshot, announce, bgp);
-  const std::string obstacle = bgp.front().obstacle.empty() ? bgp_obstacle(own.snapshot) : bgp.front().obstacle;
-  for (Setting& setting : bgp) {
-    if (!obstacle.empty()) setting.obstacle = obstacle;
-    settings.push_back(std::move(setting));
-  }
+  add_bgp_instance(own.snapshot, std::move(bgp), settings);
   add_nvue_seed(own, settings);
 }
 

@@ -227,11 +227,7 @@ void add_eos_routing(const EosSwitch& own, std::vector<Setting>& settings) {
     setting = eos_setting(setting, eos_router(own), {{family, {{line}}}}, {{family, {{"no " + line}}}});
   };
   add_networks(own.snapshot, announce, bgp);
-  const std::string obstacle = bgp.front().obstacle.empty() ? bgp_obstacle(own.snapshot) : bgp.front().obstacle;
-  for (Setting& setting : bgp) {
-    if (!obstacle.empty()) setting.obstacle = obstacle;
-    settings.push_back(std::move(setting));
-  }
+  add_bgp_instance(own.snapshot, std::move(bgp), settings);
   add_eos_seed(own, settings);
 }
 

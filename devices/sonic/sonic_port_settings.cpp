@@ -30,8 +30,7 @@ bool offers(std::string_view name, std::string_view mode) {
           std::ranges::count(split(text_between(name, "[", "]"), ','), mode.substr(speed)) > 0);
 }
 
-Result<std::string> platform_mode(const Snapshot& snapshot, const std::string& cage, const std::string& mode) {
-  const auto platform = json_of(snapshot.answers, "platform");
+Result<std::string> platform_mode(const Result<FactTree>& platform, const std::string& cage, const std::string& mode) {
   if (!platform)
     return Error{"SONiC changes breakouts only on a platform with a platform.json, and none could be read"};
   std::vector<std::string> modes;
@@ -45,9 +44,8 @@ Result<std::string> platform_mode(const Snapshot& snapshot, const std::string& c
 }
 
 // The platform's mode with the fewest legs that has all these ports, which are in one cage, at the first one's speed.
-std::optional<std::string> mode_with_ports(const Snapshot& snapshot, const std::string& cage,
-                                           const std::vector<ManagedPort>& ports) {
-  const auto platform = json_of(snapshot.answers, "platform");
+std::optional<std::string> mode_with_ports(const Snapshot& snapshot, const Result<FactTree>& platform,
+                                           const std::string& cage, const std::vector<ManagedPort>& ports) {
   if (!platform) return std::nullopt;
   const auto number_of_port = [](const std::string& name) {
     return parse_number<std::size_t>(text_after(name, "Ethernet")).value_or(SIZE_MAX);
@@ -60,12 +58,13 @@ std::optional<std::string> mode_with_ports(const Snapshot& snapshot, const std::
       return lane < lanes && lane % (lanes / legs) == 0;
     };
     const std::string mode = fmt::format("{}x{}", legs, speed ? to_string(*speed) : "SPEED");
-    if (std::ranges::all_of(ports, is_a_leg) && (!speed || platform_mode(snapshot, cage, mode))) return mode;
+    if (std::ranges::all_of(ports, is_a_leg) && (!speed || platform_mode(platform, cage, mode))) return mode;
   }
   return std::nullopt;
 }
 
-void propose_sonic_breakouts(const Snapshot& snapshot, const ConfigDb& database, std::vector<Setting>& settings) {
+void propose_sonic_breakouts(const Snapshot& snapshot, const ConfigDb& database, const Result<FactTree>& platform,
+                             std::vector<Setting>& settings) {
   const auto is_absent = [](const ManagedPort& port) { return port.now.name.empty(); };
   const auto planned = managed_ports(snapshot);
   if (std::ranges::none_of(planned, is_absent)) return;
@@ -74,7 +73,7 @@ void propose_sonic_breakouts(const Snapshot& snapshot, const ConfigDb& database,
   std::map<std::string, std::string> modes;
   for (const auto& [cage, ports] : by_cage) {
     if (snapshot.device().breakout.contains(cage) || std::ranges::none_of(ports, is_absent)) continue;
-    if (const auto mode = mode_with_ports(snapshot, cage, ports)) modes[cage] = *mode;
+    if (const auto mode = mode_with_ports(snapshot, platform, cage, ports)) modes[cage] = *mode;
   }
   propose_breakouts(modes, settings);
 }
@@ -185,9 +184,10 @@ Setting sonic_address(const ConfigDb& database, const Setting& address, const st
 // The command has no -f on purpose. SONiC then refuses a port that other tables refer to, instead of deleting them. Its
 // -y answers only the first question. It asks a second one if any table has no YANG model, and changes none of those.
 void add_sonic_breakouts(const Snapshot& snapshot, const ConfigDb& database, std::vector<Setting>& settings) {
+  const auto platform = json_of(snapshot.answers, "platform");
   for (const auto& [cage, mode] : snapshot.device().breakout) {
     const auto before = database.field("BREAKOUT_CFG|" + cage, "brkout_mode");
-    const auto name = platform_mode(snapshot, cage, mode);
+    const auto name = platform_mode(platform, cage, mode);
     const bool matches = name ? before == *name : before && offers(*before, mode);
     const std::string command = fmt::format("echo y | config interface breakout -y {} ", shell_quote(cage));
     Setting setting{cage + ".breakout",
@@ -205,7 +205,7 @@ void add_sonic_breakouts(const Snapshot& snapshot, const ConfigDb& database, std
     };
     add_breakout(snapshot, is_in_cage, std::move(setting), settings);
   }
-  propose_sonic_breakouts(snapshot, database, settings);
+  propose_sonic_breakouts(snapshot, database, platform, settings);
 }
 
 void add_sonic_ports(const Snapshot& snapshot, const ConfigDb& database, std::vector<Setting>& settings) {

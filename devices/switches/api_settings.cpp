@@ -174,4 +174,12 @@ bool was_kept(const ConfigurationCopy& now, const std::vector<std::string>& comm
   return 2 * static_cast<std::size_t>(held) > commands.size();
 }
 
+void add_bgp_instance(const Snapshot& snapshot, std::vector<Setting> bgp, std::vector<Setting>& settings) {
+  const std::string obstacle = bgp.front().obstacle.empty() ? bgp_obstacle(snapshot) : bgp.front().obstacle;
+  for (Setting& setting : bgp) {
+    if (!obstacle.empty()) setting.obstacle = obstacle;
+    settings.push_back(std::move(setting));
+  }
+}
+
 }  // namespace starctl::configure

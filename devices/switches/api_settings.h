@@ -70,4 +70,7 @@ PresentValueReader present_values_in(std::shared_ptr<ConfigurationCopy> copy);
 // may have changed a few of its settings since.
 bool was_kept(const ConfigurationCopy& now, const std::vector<std::string>& commands);
 
+// `bgp` starts with the instance's own setting. Whatever blocks the instance blocks all that follows it.
+void add_bgp_instance(const Snapshot& snapshot, std::vector<Setting> bgp, std::vector<Setting>& settings);
+
 }  // namespace starctl::configure
